@@ -1,0 +1,1 @@
+from . import dsp as dsp

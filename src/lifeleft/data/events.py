@@ -1,0 +1,107 @@
+"""The events file, which splits what was recorded in one place into the lives of the bearings there."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lifeleft.data import formats, units
+from lifeleft.data.formats.text import decode
+from lifeleft.data.history import MARKS, History
+from lifeleft.data.options import ReadOptions
+from lifeleft.data.times import parse_dates
+from lifeleft.errors import InputError
+
+EVENTS_FILE = "events.csv"
+KINDS = ("failed", "replaced", "installed", *MARKS)  # the order in which events at one time are taken
+
+
+class Event(NamedTuple):
+    time_s: float
+    kind: str
+
+
+class Life(NamedTuple):
+    """A stay of one bearing: the recordings after `after_s`, up to and including `until_s`."""
+
+    after_s: float
+    until_s: float
+    installed_s: float | None
+    outcome: str
+
+
+def read_events(path: Path, options: ReadOptions) -> dict[str, list[Event]]:
+    """Events by bearing, in lower case. A time is a date, or a duration on the clock of an undated history."""
+    with formats.about(path):
+        lines = decode(path.read_bytes()).splitlines()
+        header = next((n for n, line in enumerate(lines) if re.search(r"(?i)\b(time|date)\w*\W.*\w|\W(time|date)", line) and re.search(r"(?i)bearing|asset", line)), None)
+        if header is None:
+            raise InputError("it needs a header with the columns bearing, time and event")
+        separator = max(",;\t", key=lines[header].count)
+        names, *rows = ([cell.strip() for cell in row] for row in csv.reader(lines[header:], delimiter=separator, skipinitialspace=True))
+        places = [next((n for n, name in enumerate(names) if re.search(p, name.lower())), None) for p in ("bearing|asset", "time|date", "event$|kind|type")]
+        if None in places:
+            raise InputError("it needs the columns bearing, time and event")
+        cells = [[(row + [""] * len(names))[place or 0] for place in places] for row in rows if any(row) and row[0][:1] != "#"]
+        dates = parse_dates(pl.Series([time for _, time, _ in cells], dtype=pl.String), options.date_order)
+        events: dict[str, list[Event]] = {}
+        for (bearing, time, word), date in zip(cells, dates, strict=True):
+            if (kind := re.sub(r"[ -]", "_", word.lower())) not in KINDS:
+                raise InputError(f"{word!r} is no event; use {', '.join(KINDS)}")
+            events.setdefault(bearing.lower().replace("\\", "/"), []).append(Event(date if np.isfinite(date) else units.seconds(time), kind))
+    return events
+
+
+def lives_of(events: Sequence[Event]) -> list[Life]:
+    """The lives that the events mark out. The last is open-ended."""
+    lives: list[Life] = []
+    after_s, installed_s, follows_end = -np.inf, None, False
+    for time_s, kind in sorted(events, key=lambda event: (event.time_s, KINDS.index(event.kind))):
+        if kind in ("failed", "replaced"):
+            # A failure and then the replacement are one ending, and what lies between belongs to no life.
+            if not (follows_end and kind == "replaced" and lives[-1].outcome == "failed" and time_s - after_s < 7 * 86400):
+                lives.append(Life(after_s, time_s, installed_s, kind))
+            after_s, installed_s, follows_end = time_s, np.nan, True
+        elif kind == "installed":
+            before_s = float(np.nextafter(time_s, -np.inf))
+            if not follows_end:
+                lives.append(Life(after_s, before_s, installed_s, "replaced"))
+            elif lives[-1].until_s == time_s:
+                lives[-1] = lives[-1]._replace(until_s=before_s)
+            after_s, installed_s, follows_end = before_s, time_s, False
+    return [*lives, Life(after_s, np.inf, installed_s, "running")]
+
+
+def life_history(history: History, life: Life, events: Sequence[Event]) -> History | None:
+    """The part of a history that lies in one life, with its age, outcome and marks; None if there is none."""
+    first, stop = np.searchsorted(history.log["time_s"], [life.after_s, life.until_s], side="right")
+    if first >= stop:
+        return None
+    part = history[first:stop]
+    log, asset = part.log.copy(), part.asset
+    for time_s, kind in events:
+        if kind in MARKS and life.after_s < time_s <= log["time_s"][-1]:
+            log[kind][np.searchsorted(log["time_s"], time_s)] = True
+    if life.installed_s is not None and asset.age_s is None:
+        # After an ending with no `installed`, the next recording is of a new bearing.
+        asset = replace(asset, age_s=float(np.nan_to_num(log["time_s"][0] - life.installed_s)))
+    open_ended = life.until_s == np.inf
+    return replace(part, log=log, asset=asset, outcome=history.outcome or "running" if open_ended else life.outcome)
+
+
+def split(history: History, events: Sequence[Event]) -> list[History]:
+    """A history for each life; if there are several they are named NAME#1, NAME#2 and so on."""
+    if any((event.time_s > 6e8) != (history.clock == "calendar") for event in events):
+        wanted = "dates" if history.clock == "calendar" else "durations such as 36h, since its recordings have no dates"
+        raise InputError(f"the times in {EVENTS_FILE} for {history.name} must be {wanted}")
+    parts = [part for life in lives_of(events) if (part := life_history(history, life, events))]
+    if not parts:
+        raise InputError(f"{history.name}: by {EVENTS_FILE}, no recording lies within a life")
+    if len(parts) == 1:
+        return parts
+    return [replace(part, name=f"{part.name}#{n}", current=n == len(parts)) for n, part in enumerate(parts, 1)]

@@ -1,0 +1,55 @@
+"""A reader for each file format, chosen by suffix."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lifeleft.data.formats import arrays, frames, instruments, text
+from lifeleft.data.formats.contents import MAX_FILE_BYTES, Contents
+from lifeleft.data.options import ReadOptions
+from lifeleft.errors import DamagedFileError, InputError
+
+READERS: dict[str, Callable[[Path, ReadOptions], Contents]] = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".asc", ""), text.read),
+    **dict.fromkeys((".wav", ".flac"), instruments.read_sound),
+    **dict.fromkeys((".uff", ".unv", ".uff58", ".uff58b"), instruments.read_universal),
+    ".tdms": instruments.read_tdms,
+    ".lvm": instruments.read_labview,
+    ".npy": arrays.read_npy,
+    ".npz": arrays.read_npz,
+    ".mat": arrays.read_matlab,
+    ".parquet": frames.read_parquet,
+    ".xlsx": frames.read_workbook,
+}
+
+
+def suffix_of(name: str) -> str:
+    """In lower case. The last number of a name such as 2004.02.12.10.32.39 is no suffix."""
+    match = re.search(r"\.[a-z]\w*$", name.lower())
+    return match[0] if match else ""
+
+
+@contextmanager
+def about(path: Path | str) -> Iterator[None]:
+    """Put the file's name in front of any complaint."""
+    try:
+        yield
+    except InputError as error:
+        raise error if str(error).startswith(f"{path}:") else type(error)(f"{path}: {error}") from None
+
+
+def load(path: Path, options: ReadOptions) -> Contents:
+    suffix = suffix_of(path.name)
+    with about(path):
+        if suffix not in READERS:
+            raise InputError(f"{suffix} files are not read; the formats are {' '.join(READERS).strip()}")
+        try:
+            if (size := path.stat().st_size) > MAX_FILE_BYTES:
+                raise InputError(f"{size >> 20} MB is over the limit of {MAX_FILE_BYTES >> 20} MB; split it")
+            return READERS[suffix](path, options)
+        except (InputError, ImportError, MemoryError):
+            raise
+        except Exception as error:  # the formats' libraries share no error type, and some raise Exception itself
+            cause = str(error).strip().partition("\n")[0][:200]
+            raise DamagedFileError(f"it cannot be read as {suffix or 'text'} ({cause}); export it again") from None

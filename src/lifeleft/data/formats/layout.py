@@ -1,0 +1,136 @@
+"""Finding the table in delimited text: its separator, decimal mark, header and first row."""
+
+import csv
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from lifeleft.data.formats.contents import is_unit
+from lifeleft.errors import DamagedFileError, InputError
+
+HEAD_LINES = 400
+MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?")
+_NUMBER = re.compile(r"'?[-+\u2212]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)?|[-+]?inf")
+_DATE = re.compile(r"'?(\w+,? )?(\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}|[A-Za-z]{3,9}\.? \d\d?\w*,? \d{4}|\d\d?:\d\d|\d{8}T)")
+
+
+class Layout(NamedTuple):
+    separator: str
+    """A space stands for any run of blanks."""
+    decimal_comma: bool
+    first_row: int
+    kinds: list[str]
+    """For each column: number, date, text or missing."""
+    names: list[str]
+    units: list[str]
+    preamble: list[str]
+
+
+def kind_of(cell: str) -> str:
+    if cell.lower() in MISSING:
+        return "missing"
+    number = _NUMBER.fullmatch(cell)
+    return "date" if _DATE.match(cell) and not (number and not re.match(r"\d\d?\.\d\d?\.|\d{4}\.\d\d\.", cell)) else "number" if number else "text"
+
+
+def find_layout(lines: list[str], decimal: str | None) -> Layout:
+    """Work from the last of the file's first lines, which are surely data, up to the header."""
+    sample = [line for line in lines if re.search(r"\d", line) and not line.lstrip().startswith("#")]
+    sample = sample[len(sample) // 2 :][-40:]
+    if not sample:
+        raise DamagedFileError("it holds no numbers")
+    separator = _separator(sample, lines, decimal)
+    rows, tail = _split(lines, separator), _split(sample, separator)
+    width = Counter(map(len, tail)).most_common(1)[0][0]
+    tail = [row for row in tail if len(row) == width]
+    counted = [Counter(kind for cell in cells if (kind := kind_of(cell)) != "missing") for cells in zip(*tail, strict=True)]
+    kinds = [count.most_common(1)[0][0] if count else "missing" for count in counted]
+    valued = [column for column, kind in enumerate(kinds) if kind in ("number", "date")]
+
+    def is_data(row: list[str]) -> bool:
+        matches = [kind_of(row[c]) == kinds[c] for c in valued if c < len(row) and kind_of(row[c]) != "missing"]
+        dated = "date" in kinds and len(row) == width and kind_of(row[kinds.index("date")]) == "date"
+        return len(row) > width / 2 and (dated or (bool(matches) and all(matches)))
+
+    def is_header(row: list[str]) -> bool:
+        cells = (row + [""] * width)[:width]
+        words = [kind_of(cells[column]) == "text" for column in valued]
+        return any(words) and all(word or (column == 0 and not cells[0]) for word, column in zip(words, valued, strict=True))
+
+    first = next((number for number, row in enumerate(rows) if is_data(row)), None)
+    if first is None:
+        raise DamagedFileError("it holds no table of numbers")
+    if not any(map(is_header, rows[:first])) and len(valued) > 1:
+        # A line of metadata can pass for data, but then the header is still to come.
+        late = next((number for number, row in enumerate(rows[: first + 8]) if is_header(row)), None)
+        first = next((n for n, row in enumerate(rows) if n > late and is_data(row)), first) if late is not None else first
+    above = [row for row in rows[:first] if any(row)]
+    names, units = [], []
+    if len(above) > 1 and all(cell in ("", "-", "[-]") or is_unit(cell) or cell[0] in "([" or "yy" in cell.lower() for cell in above[-1]):
+        units = above.pop()
+    if above and is_header(above[-1]) and not (width == 1 and re.search(r"[:=]", above[-1][0])):
+        names = [above[-1][0].lstrip("#% "), *above[-1][1:]]
+    elif _is_default_header(rows[first]) and any("." in cell for row in tail for cell in row):
+        names, first = [cell and str(int(cell) + 1) for cell in rows[first]], first + 1
+    numbers = [cell for row in rows[first:] if is_data(row) for cell in row if kind_of(cell) == "number"]
+    return Layout(
+        separator,
+        _decimal_comma(numbers, separator) if decimal is None else decimal == "comma",
+        first,
+        kinds,
+        (names + [""] * width)[:width] if names else [],
+        (units + [""] * width)[:width],
+        lines[:first],
+    )
+
+
+def _is_default_header(row: list[str]) -> bool:
+    """pandas heads unnamed columns 0, 1, 2 and so on."""
+    cells = row[1:] if not row[0] else row
+    return cells == [str(number) for number in range(len(cells))] and len(row) > 1
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    if separator == " ":
+        return [line.lstrip("#%").split() for line in lines]
+    return [[cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])] for line in lines]
+
+
+def _separator(sample: list[str], lines: list[str], decimal: str | None) -> str:
+    def mostly(pattern: str) -> bool:
+        return sum(bool(re.search(pattern, re.sub(r'"[^"]*"', "0", line))) for line in sample) > len(sample) / 2
+
+    for separator in ";\t|":
+        if mostly(re.escape(separator)):
+            return separator
+    number = r"[-+]?[\d.]+(,\d+)?([eE][-+]?\d+)?"
+    if mostly(rf"^\s*{number}( +{number})+\s*$"):
+        return " "
+    if all(re.fullmatch(r"\s*[-+]?\d+(,\d+)?([eE][-+]?\d+)?\s*", line) for line in sample) and mostly(","):
+        return ";" if _one_column(sample, lines, decimal) else ","
+    return ","
+
+
+def _one_column(sample: list[str], lines: list[str], decimal: str | None) -> bool:
+    """Whether 12,345 is one number or two."""
+    headers = [line for line in lines if re.search(r"[^\W\deE]", line)]
+    if decimal:
+        return decimal == "comma"
+    if any(re.search(r",0\d|^\s*-0,|\d[eE]", line) or "," not in line for line in sample):
+        return True
+    if headers:
+        return "," not in headers[-1]
+    raise InputError(f"{sample[0].strip()!r} could be one number or two columns; say which with --decimal comma or point")
+
+
+def _decimal_comma(numbers: list[str], separator: str) -> bool:
+    def is_decimal(mark: str, other: str) -> bool:
+        sure = re.compile(rf"[{mark}](\d\d?|\d{{4,}})$|^\W?0?[{mark}]|\d{{4}}[{mark}]|[{other}].*[{mark}]|[{mark}]\d*[eE]")
+        return any(map(sure.search, numbers))
+
+    doubtful = next((number for number in numbers if "," in number), None)
+    if doubtful is None or is_decimal(".", ","):
+        return False
+    if is_decimal(",", ".") or separator == ";":
+        return True
+    raise InputError(f"the comma in {doubtful!r} could mark decimals or thousands; say which with --decimal comma or point")

@@ -1,0 +1,127 @@
+"""What a file does not say. Declared once, for Python, the command line and lifeleft.toml."""
+
+import math
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from lifeleft.data import units
+from lifeleft.data.geometry import Geometry
+from lifeleft.errors import InputError
+
+SETTINGS_FILE = "lifeleft.toml"
+OUTCOMES = ("failed", "replaced", "running")
+
+
+def _positive(value: Any) -> float:
+    if not 0 < float(value) < math.inf:
+        raise ValueError("it must be above 0")
+    return float(value)
+
+
+def _duration(value: Any) -> float:
+    return _positive(units.seconds(value))
+
+
+def _unit(value: Any) -> str:
+    units.acceleration_factor(str(value))
+    return str(value)
+
+
+def _sensitivity(value: Any) -> float:
+    number, _, per = str(value).lower().replace(" ", "").partition("v/")
+    millivolts = bool(per) and number.endswith("m")
+    return _positive(number[:-1] if millivolts else number) / (1000 if millivolts else 1) / units.acceleration_factor(per or "g")
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    words = value if isinstance(value, list | tuple) else str(value).split(",")
+    return tuple(str(word).strip() for word in words)
+
+
+def _pairs(value: Any) -> tuple[str, ...]:
+    pairs = tuple(f"{key}={name}" for key, name in value.items()) if isinstance(value, Mapping) else _words(value)
+    if not all("=" in pair for pair in pairs):
+        raise ValueError("write it like rms=VIB_101,rpm=SPEED")
+    return pairs
+
+
+def _geometry(value: Any) -> Geometry:
+    return value if isinstance(value, Geometry) else Geometry.parse(",".join(_words(value)))
+
+
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if value not in choices:
+            raise ValueError(f"use {' or '.join(choices)}")
+        return str(value)
+
+    return parse
+
+
+def _option(flag: str, metavar: str, parse: Callable[[Any], Any], help: str) -> Any:
+    return field(default=None, metadata={"flag": flag, "metavar": metavar, "parse": parse, "help": help})
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    rate_hz: float | None = _option("rate", "HZ", _positive, "Sample rate.")
+    interval_s: float | None = _option("interval", "TIME", _duration, "Time between recordings, such as 10min.")
+    unit: str | None = _option("unit", "UNIT", _unit, "Unit of the signal, such as g or m/s2.")
+    sensitivity: float | None = _option(
+        "sensitivity", "N", _sensitivity, "Counts or volts per g, or a value such as 100mV/g."
+    )
+    channels: tuple[str, ...] | None = _option("channels", "LIST", _words, "Channels, by name or number from 1.")
+    cut_s: float | None = _option("cut", "TIME", _duration, "Cut one long recording into a history of this length each.")
+    columns: tuple[str, ...] | None = _option(
+        "columns", "LIST", _pairs, "What columns hold, such as rms=VIB_101,rpm=SPEED."
+    )
+    date_order: str | None = _option("date-order", "dmy|mdy", _one_of("dmy", "mdy"), "How to read 01/02/2024.")
+    decimal: str | None = _option("decimal", "point|comma", _one_of("point", "comma"), "How to read 1,234.")
+    rpm: float | None = _option("rpm", "RPM", _positive, "Shaft speed.")
+    load_n: float | None = _option("load", "NEWTONS", _positive, "Equivalent dynamic load.")
+    rating_n: float | None = _option("rating", "NEWTONS", _positive, "Basic dynamic load rating.")
+    conditions: Path | None = _option("conditions", "FILE", Path, "Table of speed, load or temperature over time.")
+    bearing: str | None = _option("bearing", "NAME", str, "Bearing from the catalogue, such as 6205.")
+    geometry: Geometry | None = _option("geometry", "COUNT,BALL_MM,PITCH_MM,DEG", _geometry, "Bearing geometry.")
+    age_s: float | None = _option("age", "TIME", units.seconds, "Running time before the first recording; 0 if new.")
+    gaps: str | None = _option(
+        "gaps", "stopped|running", _one_of("stopped", "running"), "What the machine did in long gaps."
+    )
+    outcome: str | None = _option("outcome", "|".join(OUTCOMES), _one_of(*OUTCOMES), "How the history ended.")
+    machine: str | None = _option("machine", "NAME", str, "The machine that the bearing is part of.")
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "ReadOptions":
+        """Check values given by field name (`rate_hz`) or by option name (`rate`). None means not given."""
+        known = {key: each for each in fields(cls) for key in (each.name, each.metadata["flag"])}
+        values = {}
+        for key, value in given.items():
+            if key not in known:
+                raise InputError(f"no option {key!r}; there are {', '.join(f.metadata['flag'] for f in fields(cls))}")
+            try:
+                if value is not None:
+                    values[known[key].name] = known[key].metadata["parse"](value)
+            except (ValueError, TypeError) as error:
+                raise InputError(f"--{known[key].metadata['flag']} {value}: {error}") from None
+        if "bearing" in values and "geometry" not in values:
+            values["geometry"] = Geometry.named(values["bearing"])
+        return cls(**values)
+
+    def over(self, other: "ReadOptions") -> "ReadOptions":
+        """These options, with `other` filling what they leave open."""
+        return replace(other, **{name: value for name, value in vars(self).items() if value is not None})
+
+    def with_settings(self, folder: Path) -> "ReadOptions":
+        """These options over each lifeleft.toml in `folder` and above it, the nearest first."""
+        options = self
+        for place in (folder.absolute(), *folder.absolute().parents):
+            if (path := place / SETTINGS_FILE).is_file():
+                try:
+                    found = self.parse(tomllib.loads(path.read_text("utf-8-sig")))
+                except (ValueError, OSError) as error:
+                    raise InputError(f"{path}: {error}") from None
+                options = options.over(replace(found, conditions=found.conditions and place / found.conditions))
+        return options

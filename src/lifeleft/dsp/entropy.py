@@ -1,0 +1,122 @@
+"""Permutation entropy (Bandt and Pompe, Phys. Rev. Lett. 88, 2002) and its multiscale form."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numba import literal_unroll
+from numpy.typing import ArrayLike
+
+from lifeleft.dsp.signals import as_signal
+from lifeleft.errors import InputError
+from lifeleft.jit import exact_kernel, inlined
+
+MAX_ORDER = 8  # 8! patterns fit a 16-bit code
+_USUAL_RUNS = tuple((0,) * scale for scale in range(2, 13))
+
+
+def permutation_entropy(x: ArrayLike, *, order: int = 4, delay: int = 1, normalise: bool = False) -> np.ndarray:
+    """The entropy, in nats, of the ordinal patterns of `order` samples. Of equal values the earlier is smaller.
+
+    >>> round(float(permutation_entropy([4, 7, 9, 10, 6, 11, 3], order=3) / np.log(2)), 4)
+    1.5219
+    """
+    return multiscale_permutation_entropy(x, order=order, scales=1, delay=delay, normalise=normalise)[..., 0]
+
+
+def multiscale_permutation_entropy(
+    x: ArrayLike, order: int = 4, scales: int = 12, *, delay: int = 1, normalise: bool = False
+) -> np.ndarray:
+    """Permutation entropy of the means of runs of 1 to `scales` samples, shaped (..., scale), in nats.
+
+    `normalise` divides by ln(order!).
+    """
+    if not 2 <= order <= MAX_ORDER or scales < 1 or delay < 1:
+        raise InputError(f"order must be from 2 to {MAX_ORDER}, and scales and delay at least 1")
+    signal = as_signal(x, min_samples=scales * ((order - 1) * delay + 1))
+    rows = np.ascontiguousarray(signal.reshape(-1, signal.shape[-1]), np.float64)
+    patterns = math.factorial(order)
+    out = _entropies(rows, order, delay, scales, patterns, _count_log_count()).reshape(*signal.shape[:-1], scales)
+    return out / math.log(patterns) if normalise else out
+
+
+@lru_cache(maxsize=1)
+def _count_log_count() -> np.ndarray:
+    counts = np.arange(2048.0)
+    return counts * np.log(np.maximum(counts, 1))
+
+
+@exact_kernel
+def _entropies(rows: np.ndarray, order: int, delay: int, scales: int, patterns: int, table: np.ndarray) -> np.ndarray:
+    out, samples = np.empty((len(rows), scales)), rows.shape[1]
+    means, codes, smaller = np.empty(samples), np.empty(samples, np.uint16), np.empty(samples, np.uint16)
+    counts = np.empty((2, patterns), np.uint32)
+    for row in range(len(rows)):
+        for scale in range(1, scales + 1):
+            series = rows[row] if scale == 1 else _coarse_grain(rows[row], scale, means[: samples // scale])
+            total = len(series) - (order - 1) * delay
+            _lehmer_codes(series, order, delay, smaller, codes[:total])
+            # Two histograms, so that a repeated pattern does not wait on its own increment.
+            counts[:] = 0
+            for i in range(total // 2):
+                counts[0, codes[2 * i]] += 1
+                counts[1, codes[2 * i + 1]] += 1
+            counts[0, codes[total - 1]] += total % 2
+            weighted = 0.0
+            for pattern in range(patterns):
+                count = counts[0, pattern] + counts[1, pattern]
+                weighted += table[count] if count < len(table) else count * np.log(count)
+            out[row, scale - 1] = max(0.0, (total * np.log(total) - weighted) / total)
+    return out
+
+
+@exact_kernel
+def _lehmer_codes(series: np.ndarray, order: int, delay: int, smaller: np.ndarray, codes: np.ndarray) -> None:
+    """Number each pattern without sorting, in `order - 1` vector passes.
+
+    After pass d, smaller[t] counts the next d values that lie below series[t]. The Lehmer code of the pattern
+    at t is the sum over d of d! * smaller[t + (order - 1 - d) * delay].
+    """
+    smaller[: len(series)] = 0
+    codes[:] = 0
+    weight = np.uint16(1)
+    for d in range(1, order):
+        weight = np.uint16(weight * d)
+        later, digits = series[d * delay :], smaller[(order - 1 - d) * delay :]
+        for t in range(len(later)):
+            smaller[t] += later[t] < series[t]
+        for t in range(len(codes)):
+            codes[t] += weight * digits[t]
+
+
+@exact_kernel
+def _coarse_grain(x: np.ndarray, scale: int, out: np.ndarray) -> np.ndarray:
+    # The length of a tuple is part of its type, so each of the usual scales gets a loop of its own, unrolled.
+    for run in literal_unroll(_USUAL_RUNS):
+        if len(run) == scale:
+            _means(x, len(run), out)
+    if scale > len(_USUAL_RUNS) + 1:
+        _means(x, scale, out)
+    return out
+
+
+@inlined
+def _means(x: np.ndarray, scale: int, out: np.ndarray) -> None:
+    """Means of disjoint runs, added in NumPy's order: in quantised data, rounding decides which means tie."""
+    for i in range(len(out)):
+        at, total = i * scale, 0.0
+        if scale >= 8:
+            a = b = c = d = e = f = g = h = -0.0
+            for eight in range(scale // 8):
+                j = at + 8 * eight
+                a, b, c, d = a + _at(x, j), b + _at(x, j + 1), c + _at(x, j + 2), d + _at(x, j + 3)
+                e, f, g, h = e + _at(x, j + 4), f + _at(x, j + 5), g + _at(x, j + 6), h + _at(x, j + 7)
+            total = ((a + b) + (c + d)) + ((e + f) + (g + h))
+        for k in range(scale - scale % 8, scale):
+            total += _at(x, at + k)
+        out[i] = total / scale
+
+
+@inlined
+def _at(x: np.ndarray, index: int) -> float:
+    return x[np.uint64(index)]  # an unsigned index needs no check for counting from the end

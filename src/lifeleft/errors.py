@@ -1,0 +1,28 @@
+"""What lifeleft raises and warns of. Each message gives the file, the cause and the fix."""
+
+
+class LifeleftError(Exception):
+    """Anything that the user can put right."""
+
+
+class InputError(LifeleftError, ValueError):
+    """A file, array or option that cannot be used."""
+
+
+class DamagedFileError(InputError):
+    """A file that is empty, cut off or not of its format. Among sound files it is skipped."""
+
+
+class ModelFileError(InputError):
+    """A model file that is damaged, or written by a newer release."""
+
+
+class MissingExtraError(LifeleftError, ImportError):
+    """An optional dependency that is not installed."""
+
+    def __init__(self, purpose: str, extra: str) -> None:
+        super().__init__(f'{purpose} needs the "{extra}" extra. In the lifeleft folder, run: pip install ".[{extra}]"')
+
+
+class LifeleftWarning(UserWarning):
+    """Something in the data that did not stop the work."""

@@ -1,0 +1,5 @@
+"""From rows and health to remaining life: methods, models, monitors and the model file."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+"""From feature rows to health: selection, embeddings and clustering, and the live onset and state."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .attention_cnn import MACNN as MACNN
+from .blocks import SelfAttention as SelfAttention
+from .blocks import TemporalBlock as TemporalBlock
+from .catalogue import ARCHITECTURES as ARCHITECTURES
+from .catalogue import Architecture as Architecture
+from .gru import FastGRU as FastGRU
+from .sequence import SequenceNet as SequenceNet
+from .training import fit as fit
+from .training import predict as predict
+from .training import restore as restore
