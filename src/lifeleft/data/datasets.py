@@ -68,7 +68,7 @@ def _rig_history(folder: Path, numbers: np.ndarray, sources: list[_Source], cond
     named = re.search(r"bearing(\d)_\d", folder.absolute().name.lower())
     rpm, load_n = conditions.get(named[1] if named else "", (np.nan, np.nan))
     # The tests began with new bearings, but a copy that lacks the first recordings does not start there.
-    asset = Asset.of(options.over(ReadOptions(age_s=0.0 if numbers[0] == 1 else None)), unit_known=True)
+    asset = Asset.of(options.over(ReadOptions(age_s=0.0 if numbers[0] <= 2 else np.nan)), unit_known=True)
     log = new_log((numbers - 1) * (options.interval_s or 0), rpm=rpm, load_n=load_n)
     return History("", log, sources, asset=asset, outcome="failed", notes=missing_numbers(numbers))
 
@@ -121,7 +121,7 @@ def _ims(folder: Path, files: list[Path], options: ReadOptions) -> list[History]
     times = times_in_names([path.name for path in paths], None)
     first_day = max((day for day in _IMS_TESTS if day <= stamp(times[0])), default="")
     new = paths[0].name in ("2003.10.22.12.06.24", "2004.02.12.10.32.39", "2004.03.04.09.27.46")
-    options = options.over(ReadOptions(rate_hz=20000, geometry=CATALOGUE["ZA-2115"], age_s=0.0 if new else None))
+    options = options.over(ReadOptions(rate_hz=20000, geometry=CATALOGUE["ZA-2115"], age_s=0.0 if new else np.nan))
     names = ("x", "y") if width == 8 else ("x",)
     return [
         History(

@@ -87,7 +87,7 @@ def life_history(history: History, life: Life, events: Sequence[Event]) -> Histo
     for time_s, kind in events:
         if kind in MARKS and life.after_s < time_s <= log["time_s"][-1]:
             log[kind][np.searchsorted(log["time_s"], time_s)] = True
-    if life.installed_s is not None and asset.age_s is None:
+    if life.installed_s is not None and (asset.age_s is None or np.isnan(asset.age_s)):
         # After an ending with no `installed`, the next recording is of a new bearing.
         asset = replace(asset, age_s=float(np.nan_to_num(log["time_s"][0] - life.installed_s)))
     open_ended = life.until_s == np.inf

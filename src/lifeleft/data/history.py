@@ -34,7 +34,7 @@ class Asset:
     """What is known of a bearing apart from its recordings."""
 
     age_s: float | None = None
-    """Running time before the first recording, if known."""
+    """Running time before the first recording. None is taken for a new bearing; NaN says that it is unknown."""
     gaps_running: bool = False
     geometry: Geometry | None = None
     rating_n: float | None = None
@@ -91,7 +91,7 @@ class History:
             log=self.log[part],
             sources=self.sources[part],
             table={name: values[part] for name, values in self.table.items()},
-            asset=self.asset if 0 in kept else replace(self.asset, age_s=None),
+            asset=self.asset if 0 in kept else replace(self.asset, age_s=np.nan),
             outcome=self.outcome if len(self) - 1 in kept else "running",
         )
 

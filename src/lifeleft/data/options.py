@@ -25,6 +25,10 @@ def _duration(value: Any) -> float:
     return _positive(units.seconds(value))
 
 
+def _age(value: Any) -> float:
+    return math.nan if str(value).lower() in ("unknown", "nan") else units.seconds(value)
+
+
 def _unit(value: Any) -> str:
     units.acceleration_factor(str(value))
     return str(value)
@@ -86,7 +90,7 @@ class ReadOptions:
     conditions: Path | None = _option("conditions", "FILE", Path, "Table of speed, load or temperature over time.")
     bearing: str | None = _option("bearing", "NAME", str, "Bearing from the catalogue, such as 6205.")
     geometry: Geometry | None = _option("geometry", "COUNT,BALL_MM,PITCH_MM,DEG", _geometry, "Bearing geometry.")
-    age_s: float | None = _option("age", "TIME", units.seconds, "Running time before the first recording; 0 if new.")
+    age_s: float | None = _option("age", "TIME", _age, "Running time before the first recording: 0, 900h, or unknown.")
     gaps: str | None = _option(
         "gaps", "stopped|running", _one_of("stopped", "running"), "What the machine did in long gaps."
     )

@@ -58,12 +58,18 @@ def table_histories(contents: Contents, name: str, options: ReadOptions) -> list
                 f"{name}:{owners[rows[0]]}" if len(names) > 1 else name,
                 log[kept],
                 table={key: values[kept] for key, values in table.items()},
-                asset=asset,
+                asset=_started(asset, times[kept], clock),
                 clock=clock,
                 notes=(*notes, *repeats),
             )
         )
     return histories
+
+
+def _started(asset: Asset, times: np.ndarray, clock: str) -> Asset:
+    """An elapsed time that is already well under way shows that the table does not begin with the bearing."""
+    late = asset.age_s is None and clock == "elapsed" and len(times) > 1 and times[0] > 5 * (times[1] - times[0])
+    return replace(asset, age_s=np.nan) if late else asset
 
 
 def _features(columns: list[Column], kinds: list[str | None], options: ReadOptions) -> dict[str, np.ndarray]:

@@ -31,6 +31,7 @@ def resonance_split(
     redundancy: tuple[float, float] = (3, 3),
     levels: tuple[int, int] | None = None,
     weights: tuple[float, float] = (0.5, 0.5),
+    scale: float | None = None,
     mu: float = 0.25,
     iterations: int = 64,
     relaxation: float = 1.8,
@@ -40,7 +41,8 @@ def resonance_split(
     """Split each signal over two TQWTs by SALSA. Each pair of options is (high, low).
 
     Minimises ||x - S1 w1 - S2 w2||^2 + sum(weight * wavelet norm * |w|) for the signal divided by its standard
-    deviation, and scales the parts back. `levels` defaults to (27, 7), or as many as fit. A constant gives
+    deviation, or by `scale`, and scales the parts back.
+    `levels` defaults to (27, 7), or as many as fit. A constant gives
     zero parts. `fast_lengths` pads sub-bands to lengths with quick FFTs; the frames stay tight.
 
     SALSA is Douglas-Rachford splitting on one array z: with d = A (x - S z) / (mu + 2), a step is
@@ -49,8 +51,8 @@ def resonance_split(
     `mu=0.5, relaxation=1, iterations=100, fast_lengths=False`.
     """
     signal, real = as_signal(x, min_samples=2), working_type(dtype)
-    if not (min(weights) > 0 and mu > 0 and iterations >= 1 and 0 < relaxation < 2):
-        raise InputError("weights, mu and iterations must be positive, and relaxation between 0 and 2")
+    if not (min(weights) > 0 and mu > 0 and (scale is None or scale > 0) and iterations >= 1 and 0 < relaxation < 2):
+        raise InputError("weights, scale, mu and iterations must be positive, and relaxation between 0 and 2")
     samples = signal.shape[-1]
     even = samples + samples % 2
     frames = []
@@ -61,8 +63,8 @@ def resonance_split(
         _Subband(side, band, weights[side], even, fast_lengths, real) for side in (0, 1) for band in frames[side]
     ]
     rows = signal.reshape(-1, samples)
-    scale = spread(rows)
-    unit = np.where(np.ptp(rows, axis=-1, keepdims=True) > 0, rows / scale, 0).astype(real)
+    divisor = spread(rows) if scale is None else scale
+    unit = np.where(np.ptp(rows, axis=-1, keepdims=True) > 0, rows / divisor, 0).astype(real)
     parts, cost = np.empty((2, *rows.shape)), np.empty(len(rows))
     step = max(4, _CHUNK_SAMPLES // even // 4 * 4)  # the FFT works on four rows at once
     for first in range(0, len(rows), step):
@@ -70,7 +72,7 @@ def resonance_split(
         spectra, penalty = _salsa(scipy.fft.rfft(unit[chunk], even, norm="ortho"), subbands, mu, iterations, relaxation)
         parts[:, chunk] = scipy.fft.irfft(spectra, norm="ortho")[..., :samples]
         cost[chunk] = penalty + ((unit[chunk] - parts[:, chunk].sum(axis=0)) ** 2).sum(axis=-1)
-    high, low = (parts * scale).reshape(2, *signal.shape)
+    high, low = (parts * divisor).reshape(2, *signal.shape)
     return ResonanceSplit(high, low, signal - high - low, cost.reshape(signal.shape[:-1]))
 
 

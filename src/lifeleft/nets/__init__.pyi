@@ -8,3 +8,4 @@ from .sequence import SequenceNet as SequenceNet
 from .training import fit as fit
 from .training import predict as predict
 from .training import restore as restore
+from .training import choose_device as choose_device

@@ -1,0 +1,69 @@
+"""What can be wrong with a waveform."""
+
+import enum
+
+import numpy as np
+
+from lifeleft.jit import kernel
+
+MOST_MISSING = 0.2
+
+
+class Flag(enum.IntFlag):
+    GAPS = 1
+    CLIPPED = 2
+    OFFSET = 4
+    FLAT = 8
+    DAMAGED = 16
+
+
+DESCRIPTIONS = {
+    Flag.GAPS: "gaps (NaN)",
+    Flag.CLIPPED: "clipping",
+    Flag.OFFSET: "a DC offset",
+    Flag.FLAT: "a flat line",
+    Flag.DAMAGED: "a damaged file",
+}
+
+
+def checked(waveforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Flags for each of (recording, channel, sample), and which channels are alive. Gaps are filled in place."""
+    flags = np.zeros(waveforms.shape[:2], np.uint8)
+    alive = np.zeros(waveforms.shape[:2], bool)
+    _check(waveforms.reshape(-1, waveforms.shape[2]), flags.reshape(-1), alive.reshape(-1))
+    return np.bitwise_or.reduce(flags, axis=1), alive
+
+
+_GAPS, _CLIPPED, _OFFSET, _FLAT = Flag.GAPS.value, Flag.CLIPPED.value, Flag.OFFSET.value, Flag.FLAT.value
+
+
+@kernel
+def _check(rows: np.ndarray, flags: np.ndarray, alive: np.ndarray) -> None:
+    n = rows.shape[1]
+    for row in range(len(rows)):
+        x, total, square, missing = rows[row], 0.0, 0.0, 0
+        for i in range(n):
+            total, square = total + x[i], square + np.float64(x[i]) * x[i]
+        if not np.isfinite(square):
+            known = np.isfinite(x)
+            missing = n - known.sum()
+            filler = x[known].astype(np.float64).mean() if missing < n else 0.0
+            x[~known] = filler
+            total, square, flags[row] = filler * n, (x.astype(np.float64) ** 2).sum(), _GAPS
+        # Signed integers order float32 values once the negatives are flipped, and their extremes vectorise.
+        bits, top, bottom = x.view(np.int32), np.int32(-(2**31)), np.int32(2**31 - 1)
+        for i in range(n):
+            ordered = np.int32(bits[i] ^ ((bits[i] >> 31) & 0x7FFFFFFF))
+            top, bottom = max(top, ordered), min(bottom, ordered)
+        at_rails = np.int32(0)
+        for i in range(n):
+            ordered = np.int32(bits[i] ^ ((bits[i] >> 31) & 0x7FFFFFFF))
+            at_rails = np.int32(at_rails + ((ordered == top) | (ordered == bottom)))
+        flat = square == 0 or top == bottom
+        alive[row] = not flat and missing <= MOST_MISSING * n
+        if flat and missing < n:
+            flags[row] |= _FLAT
+        if not flat and at_rails >= max(8, n // 200):
+            flags[row] |= _CLIPPED
+        if not flat and 5 * (total / n) ** 2 > square / n:  # the mean is over half the standard deviation
+            flags[row] |= _OFFSET

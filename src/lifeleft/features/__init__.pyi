@@ -1,0 +1,7 @@
+from .extraction import Measurements as Measurements
+from .extraction import measure as measure
+from .sets import CustomFeatures as CustomFeatures
+from .sets import EntropyFeatures as EntropyFeatures
+from .sets import FeatureSet as FeatureSet
+from .sets import MixedFeatures as MixedFeatures
+from .vitals import VITALS as VITALS

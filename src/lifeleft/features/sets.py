@@ -1,0 +1,122 @@
+"""The feature sets of the networks: each turns a recording into one row a window."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from lifeleft import dsp
+from lifeleft.data.history import History, first_readable
+from lifeleft.data.recording import Waveform
+from lifeleft.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSet:
+    """Settings, and once `prepared`, the rate, channels and window that every recording is brought to."""
+
+    kind: ClassVar[str]
+    window: int = 4096
+    rate_hz: float = 0.0
+    channels: tuple[str, ...] = ()
+
+    def prepared(self, training: Sequence[History]) -> Self:
+        first = training[0].first_waveform()
+        return replace(self, rate_hz=first.rate_hz, channels=first.channels, window=min(self.window, first.values.shape[1]))
+
+    def fitted(self, waveform: Waveform) -> np.ndarray:
+        """The samples at this set's rate and in its order of channels, or the reason why that would be unsound."""
+        values, rate_hz, channels = waveform
+        if len(channels) != len(self.channels):
+            raise InputError(
+                f"it has {len(channels)} channels ({', '.join(channels)}) and the model takes {len(self.channels)} "
+                f"({', '.join(self.channels)}); choose them with --channels, or train on recordings like it"
+            )
+        if channels != self.channels and sorted(channels) == sorted(set(self.channels)) and not channels[0].isdigit():
+            values = values[[channels.index(name) for name in self.channels]]
+        if rate_hz < 0.995 * self.rate_hz:
+            raise InputError(
+                f"it is sampled at {rate_hz:g} Hz and lacks frequencies that the model, at {self.rate_hz:g} Hz, "
+                "relies on; check --rate, or train on recordings like it"
+            )
+        if rate_hz > 1.005 * self.rate_hz:
+            values = dsp.resample(values, samples=round(values.shape[1] * self.rate_hz / rate_hz))
+        if values.shape[1] < self.window:
+            raise InputError(
+                f"it lasts {values.shape[1] / self.rate_hz:.3g} s and the model needs {self.window / self.rate_hz:.3g} s; "
+                "record for longer, or train on recordings like it"
+            )
+        return values
+
+    def rows(self, waveforms: np.ndarray) -> np.ndarray:
+        """From (recording, channel, sample) to (recording, window, feature)."""
+        raise NotImplementedError
+
+    def names(self, count: int) -> list[str]:
+        return [f"feature_{number + 1}" for number in range(count)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MixedFeatures(FeatureSet):
+    """VMD denoising, then 29 features a channel. Unless `n_modes` and `alpha` are given, they are searched for."""
+
+    kind = "mixed"
+    n_modes: int | None = None
+    alpha: float | None = None
+
+    def prepared(self, training: Sequence[History]) -> Self:
+        ready = super().prepared(training)
+        if self.n_modes and self.alpha:
+            return ready
+        found = ready.tuning(training[0])
+        return replace(ready, n_modes=found.n_modes, alpha=found.alpha)
+
+    def tuning(self, history: History) -> "dsp.VMDTuning":
+        """The search, on the first window of the first channel at 80% of the life."""
+        waveform = first_readable(history.sources[: int(0.8 * (len(history) - 1) + 0.5) + 1][::-1])
+        return dsp.tune_vmd(np.nan_to_num(self.fitted(waveform)[0, : self.window], posinf=0, neginf=0))
+
+    def rows(self, waveforms: np.ndarray) -> np.ndarray:
+        denoised = dsp.vmd_denoise(waveforms, self.n_modes or 10, self.alpha or 2338)
+        found = dsp.mixed_features(dsp.windows(denoised, size=self.window), rate_hz=self.rate_hz)
+        return found.swapaxes(1, 2).reshape(len(waveforms), found.shape[2], -1)
+
+    def names(self, count: int) -> list[str]:
+        return [f"{channel}_{feature}" for channel in self.channels for feature in dsp.FEATURE_NAMES]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntropyFeatures(FeatureSet):
+    """Multiscale permutation entropy of the low-resonance part of the first channel."""
+
+    kind = "entropy"
+    order: int = 4
+    scales: int = 12
+    weight: float = 0.5
+    """SALSA's weight on both transforms, for a window divided by its standard deviation or by `scale_g`."""
+    scale_g: float | None = None
+
+    def rows(self, waveforms: np.ndarray) -> np.ndarray:
+        cut = dsp.windows(waveforms[:, 0], size=self.window).astype(np.float64)
+        centred = cut - cut.mean(axis=-1, keepdims=True)
+        low = dsp.resonance_split(centred, weights=(self.weight, self.weight), scale=self.scale_g).low
+        return dsp.multiscale_permutation_entropy(low, self.order, self.scales)
+
+    def names(self, count: int) -> list[str]:
+        return [f"entropy_scale_{scale + 1}" for scale in range(count)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomFeatures(FeatureSet):
+    """Your own `function(window, rate_hz)`, from a (channel, sample) window in g to a vector."""
+
+    kind = "custom"
+    function: Callable[[np.ndarray, float], np.ndarray]
+
+    def rows(self, waveforms: np.ndarray) -> np.ndarray:
+        cut = dsp.windows(waveforms, size=self.window).swapaxes(1, 2)
+        rows = np.array([[np.ravel(self.function(window, self.rate_hz)) for window in each] for each in cut], float)
+        if not np.isfinite(rows).all():
+            raise InputError("the feature function gave NaN or infinity")
+        return rows

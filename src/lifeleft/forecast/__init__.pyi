@@ -1,0 +1,10 @@
+from .alarm import Policy as Policy
+from .fitting import fit as fit
+from .methods import METHODS as METHODS
+from .methods import Method as Method
+from .methods import custom_method as custom_method
+from .model import Model as Model
+from .model import load as load
+from .monitor import Monitor as Monitor
+from .results import Answer as Answer
+from .results import Forecast as Forecast

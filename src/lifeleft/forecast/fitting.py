@@ -1,0 +1,183 @@
+"""Learning a model from histories."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from lifeleft import parallel, progress
+from lifeleft.data.history import History
+from lifeleft.errors import InputError
+from lifeleft.features.extraction import Measurements, measure
+from lifeleft.features.sets import FeatureSet
+from lifeleft.forecast.evidence import FORECASTERS, Moment, Stage
+from lifeleft.forecast.experience import Experience
+from lifeleft.forecast.laws import LifeLaw, ShareLaw, Span
+from lifeleft.forecast.methods import Method, Recipe, method_of
+from lifeleft.forecast.model import Knowledge, Model
+from lifeleft.forecast.monitor import Monitor, check_timed
+from lifeleft.forecast.network import Network, require_nets
+from lifeleft.health.tracker import UNUSABLE
+
+MIN_RECORDINGS = 10
+CALIBRATION_FOLDS = 3
+_SAMPLES = 60  # recordings taken from each stage of each life
+# A stage weighs its share of the life to this power: brief final stages still count, though less than long ones.
+_STAGE_WEIGHT = 0.3
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A history, measured and tracked once, for as many models as need it."""
+
+    history: History
+    measurements: Measurements
+    usable: np.ndarray
+    signs: np.ndarray
+    """Of the usable recordings."""
+
+    @classmethod
+    def of(cls, history: History, feature_set: FeatureSet | None = None) -> "Observed":
+        check_timed(history)
+        measurements = measure(history, feature_set)
+        signs = Monitor(Model()).track(history, measurements)
+        usable = signs["phase"] != UNUSABLE
+        if history.outcome == "failed" and usable.sum() < MIN_RECORDINGS:
+            raise InputError(f"{history.name}: {usable.sum()} usable recordings are too few to train on; a life needs {MIN_RECORDINGS}")
+        return cls(history, measurements, usable, signs[usable])
+
+    @property
+    def failed(self) -> bool:
+        return self.history.outcome == "failed"
+
+    @property
+    def machine(self) -> str:
+        return self.history.machine or self.history.name
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.measurements.rows_of(self.usable)
+
+    def fingerprints(self) -> set[bytes]:
+        """One for each run of 8 recordings, whatever the name, unit or times, so that a cut copy shares some."""
+        steps = np.diff(np.log(self.measurements.vitals[self.usable, 1])).round(3) + 0.0
+        runs = np.lib.stride_tricks.sliding_window_view(steps, 8) if len(steps) >= 8 else ()
+        return {hashlib.blake2s(run.tobytes(), digest_size=8).digest() for run in runs if len(set(run)) >= 7}
+
+
+def with_outcomes(histories: Sequence[History], running: Sequence[History] = ()) -> list[History]:
+    """A history named by itself has failed, unless it says otherwise; one found in a folder of several must say."""
+    if undeclared := [each.name for each in histories if each.outcome is None and not each.named]:
+        raise InputError(
+            f"it is not known how {', '.join(undeclared[:4])} ended; name each failed history by itself, or give "
+            "--outcome failed, --running, an outcome in lifeleft.toml, or an events.csv"
+        )
+    found = [replace(each, outcome=each.outcome or "failed") for each in histories]
+    found += [replace(each, outcome="running") if each.current and each.outcome != "replaced" else each for each in running]
+    names = [each.name for each in found]
+    return [replace(each, name=f"{each.name} ({n + 1})") if names.count(each.name) > 1 else each for n, each in enumerate(found)]
+
+
+def refuse_twins(lives: Sequence[Observed]) -> None:
+    """One bearing under two names would be on both sides of any split."""
+    owners: dict[bytes, Observed] = {}
+    for life in lives:
+        prints = life.fingerprints()
+        shared = [owners[each] for each in prints if each in owners]
+        if len(shared) > min(len(prints) / 2, 20):
+            raise InputError(f"{shared[0].history.name} and {life.history.name} hold the same recordings; give each bearing once")
+        owners |= dict.fromkeys(prints, life)
+
+
+def fit(
+    histories: Sequence[History], method: str | Method = "default", *, seed: int = 0, epochs: int | None = None, device: str = "auto"
+) -> Model:
+    """A model from histories whose outcomes are all declared."""
+    method = method_of(method)
+    if method.recipe is None:
+        return fit_observed([Observed.of(each) for each in histories], method)
+    if epochs is not None and epochs < 1:
+        raise InputError(f"--epochs must be at least 1, not {epochs}")
+    require_nets().choose_device(device)
+    if not (failed := [each for each in histories if each.outcome == "failed"]):
+        raise InputError(f"{method.name} learns from failures, and none of the histories failed; use the default method")
+    features = method.recipe.features.prepared(failed)
+    recipe = replace(method.recipe, features=features, epochs=epochs or method.recipe.epochs)
+    return fit_observed([Observed.of(each, features) for each in histories], replace(method, recipe=recipe), seed=seed, device=device)
+
+
+def fit_observed(lives: Sequence[Observed], method: Method, *, seed: int = 0, device: str = "auto") -> Model:
+    if not (lives := [life for life in lives if len(life.signs) > 1]):
+        raise InputError("there is no history of more than one usable recording to train on")
+    refuse_twins(lives)
+    aged = [life for life in lives if not np.isnan(life.history.asset.age_s or 0)]
+    spans = [Span(s["age_s"][0], s["age_s"][-1] + s["spacing_s"][-1], life.failed, s["rpm"][-1], s["load_n"][-1]) for life in aged for s in [life.signs]]
+    life_law = LifeLaw.fit(spans) if any(span.failed for span in spans) else None
+    if method.forecaster == "age" and life_law is None:
+        raise InputError("the age method needs a failed history whose age is known")
+    declared = all(life.history.asset.age_s is not None for life in aged)
+    experience = Experience.of([life.signs for life in lives], [life.failed for life in lives], ages_declared=declared)
+    network, calibrating, fractions = None, list(lives), [np.empty(0)] * len(lives)
+    validation = "Not validated."
+    if method.recipe:
+        network, calibrating, fractions, validation = _fit_networks(lives, method.recipe, seed, device)
+    moments = [
+        Moment(life.signs, np.where(life.signs["spacing_s"] > 0, life.signs["spacing_s"], experience.spacing_s), fraction, experience.final_severity)
+        for life, fraction in zip(calibrating, fractions, strict=True)
+    ]
+    knowledge = Knowledge(
+        method=method.name,
+        forecaster=method.forecaster,
+        life=life_law,
+        shares=[_fit_stage(stage, moments, [life.failed for life in calibrating]) for stage in FORECASTERS[method.forecaster]],
+        experience=experience,
+        trained_on={life.history.name: life.history.outcome or "" for life in lives},
+        validation=validation,
+    )
+    return Model(knowledge, network)
+
+
+def _fit_stage(stage: Stage, moments: Sequence[Moment], failed: Sequence[bool]) -> ShareLaw:
+    samples = []
+    for moment, ended in zip(moments, failed, strict=True):
+        left_s = moment.signs["age_s"][-1] - moment.signs["age_s"]
+        if (rows := np.flatnonzero(stage.applies(moment) & (left_s > 0))).size:
+            weight = (len(rows) / len(left_s)) ** _STAGE_WEIGHT / _SAMPLES
+            rows = rows[((np.arange(_SAMPLES) + 0.5) / _SAMPLES * len(rows)).astype(int)]
+            z = np.log(left_s[rows] / moment.age_s[rows])
+            samples.append((stage.evidence(moment)[rows], z, np.full(_SAMPLES, ended), np.full(_SAMPLES, weight)))
+    return stage.prior.updated(*map(np.concatenate, zip(*samples, strict=True))) if samples else stage.prior
+
+
+def _fit_networks(lives: Sequence[Observed], recipe: Recipe, seed: int, device: str) -> tuple[Network, list[Observed], list[np.ndarray], str]:
+    """The network of all failures; and for calibration, outputs on bearings by networks that never saw their machine."""
+    failures = [life for life in lives if life.failed]
+    machines = list(dict.fromkeys(life.machine for life in [*failures, *lives]))
+    folds = min(CALIBRATION_FOLDS, len({life.machine for life in failures}))
+    held_out = [[life for life in lives if machines.index(life.machine) % folds == fold] for fold in range(folds if folds > 1 else 0)]
+    trainings = [[life.rows for life in failures if not any(life is other for other in held)] for held in [[], *held_out]]
+    with progress.task("Networks", len(trainings)) as advance:
+        networks = []
+        for network in parallel.map(partial(_fit_network, recipe, seed, device), trainings, processes=True):
+            networks.append(network)
+            advance(1)
+    calibrating, fractions = [], []
+    for network, held in zip(networks[1:], held_out, strict=True):
+        for life in held:
+            calibrating.append(life)
+            ends = life.measurements.recordings["windows"][life.usable].cumsum() - 1
+            fractions.append(network(network.recipe.inputs.live(life.rows))[ends])
+    validation = (
+        f"The step from the network's output to time was calibrated on bearings held out of its training, in {folds} folds."
+        if held_out
+        else "One machine is too few to calibrate on, so the step from the network's output to time is a wide prior."
+    )
+    return networks[0], calibrating, fractions, validation
+
+
+def _fit_network(recipe: Recipe, seed: int, device: str, lives: Sequence[np.ndarray]) -> Network:
+    inputs = recipe.inputs.fit(lives)
+    mapped, labels = [inputs.live(life) for life in lives], [inputs.labels(life) for life in lives]
+    return Network.fit(replace(recipe, inputs=inputs), mapped, labels, seed=seed, device=device)

@@ -1,0 +1,80 @@
+"""The methods: each is a recipe of a forecaster and, for a network, its features, inputs and training."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lifeleft.errors import InputError
+from lifeleft.features.sets import CustomFeatures, EntropyFeatures, FeatureSet, MixedFeatures
+from lifeleft.forecast.inputs import FusedInputs, Inputs, SelectedInputs
+
+
+@dataclass(frozen=True)
+class Recipe:
+    features: FeatureSet
+    inputs: Inputs
+    architecture: str | Callable[[int, int], Any]
+    """A name in `nets.ARCHITECTURES`, or a function from (steps, features) to a torch module."""
+    steps: int
+    batch_size: int
+    learning_rate: float
+    epochs: int = 100
+    averaged_share: float = 0.0
+    members: int = 1
+    clipped: bool = False
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    forecaster: str
+    """A key of `evidence.FORECASTERS`."""
+    recipe: Recipe | None = None
+
+
+_CAO = Recipe(MixedFeatures(), SelectedInputs(), "tcnmabg", steps=30, batch_size=64, learning_rate=0.001)
+_MFPE = Recipe(EntropyFeatures(), FusedInputs(), "macnn", steps=12, batch_size=12, learning_rate=0.005)
+
+_RECIPES = {
+    **{n: replace(_CAO, architecture=n) for n in ("tcnmabg", "tcn", "tcn-ma", "tcn-bigru", "rnn", "gru", "lstm", "bilstm")},
+    **{n: replace(_MFPE, architecture=n) for n in ("macnn", "mcnn", "cnn", "attention-cnn")},
+    "tcnmabg-plus": replace(_CAO, inputs=SelectedInputs(threshold=0), epochs=30, averaged_share=0.5, members=3, clipped=True),
+    "macnn-plus": replace(_MFPE, features=EntropyFeatures(order=6, scales=4, scale_g=1.0)),
+}
+METHODS = {
+    "default": Method("default", "stages"),
+    "age": Method("age", "age"),
+    "trend": Method("trend", "trend"),
+    **{name: Method(name, "network", recipe) for name, recipe in _RECIPES.items()},
+}
+
+
+def method_of(method: str | Method) -> Method:
+    if isinstance(method, Method):
+        return method
+    if method not in METHODS:
+        raise InputError(f"there is no method {method!r}; there are {', '.join(METHODS)}")
+    return METHODS[method]
+
+
+def custom_method(
+    name: str,
+    *,
+    like: str = "tcnmabg",
+    network: Callable[[int, int], Any] | None = None,
+    features: Callable[[np.ndarray, float], np.ndarray] | None = None,
+    **changes: Any,
+) -> Method:
+    """The recipe of the method `like`, with your own network, feature function or other `Recipe` fields.
+
+    `network(steps, features)` builds a torch module from (batch, steps, features) to one number a sample.
+    `features(window, rate_hz)` turns a (channel, sample) window in g into a vector.
+    """
+    recipe = method_of(like).recipe
+    if recipe is None or name in METHODS:
+        raise InputError("a custom method needs a new name, and must be like one of the networks")
+    if features:
+        changes["features"] = features if isinstance(features, FeatureSet) else CustomFeatures(function=features)
+    return Method(name, "network", replace(recipe, architecture=network or recipe.architecture, **changes))

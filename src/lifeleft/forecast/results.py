@@ -1,0 +1,81 @@
+"""What a forecast holds."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lifeleft.data.history import History
+from lifeleft.features.extraction import Measurements
+from lifeleft.files import write_atomically
+from lifeleft.forecast import wording
+
+QUANTILES = ("rul_s_p05", "rul_s_p25", "rul_s_p50", "rul_s_p75", "rul_s_p95")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The state of things at the last usable recording. What is not known is None."""
+
+    name: str = ""
+    state: str = "unusable"
+    reason: str = ""
+    time_s: float | None = None
+    time: str | None = None
+    """`time_s` as a date, if the history has dates."""
+    age_s: float | None = None
+    age_from: str = "assumed"
+    """`declared`, `assumed` (new at the first recording) or `unknown`."""
+    left_out_s: float = 0.0
+    watched_s: float = 0.0
+    onset_time_s: float | None = None
+    health: float | None = None
+    rul_s_p05: float | None = None
+    rul_s_p25: float | None = None
+    rul_s_p50: float | None = None
+    rul_s_p75: float | None = None
+    rul_s_p95: float | None = None
+    horizon_s: float | None = None
+    failure_chance: float | None = None
+    l10_s: float | None = None
+    fault: str | None = None
+    likely_source: str | None = None
+    """Of several alarms on one machine, the bearing that changed first."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def sentence(self) -> str:
+        return wording.sentence(vars(self))
+
+    @property
+    def urgency(self) -> tuple[int, float]:
+        """Sorts the most urgent first."""
+        order = ("critical", "degrading", "unusable", "learning", "healthy")
+        return order.index(self.state), np.inf if self.rul_s_p05 is None else self.rul_s_p05
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"sentence": self.sentence}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast:
+    table: pl.DataFrame
+    """A row for each recording."""
+    answer: Answer
+    history: History
+    measurements: Measurements
+    validation: str
+
+    def __repr__(self) -> str:
+        return f"Forecast({self.answer.name!r}: {self.answer.sentence})"
+
+    @property
+    def changes(self) -> pl.DataFrame:
+        """The rows that carry a reason."""
+        return self.table.filter(pl.col("reason").is_not_null())
+
+    def write_csv(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(Path(path), self.table.write_csv())
