@@ -1,10 +1,16 @@
 """Writing files so that a crash leaves the old file or the new one, never half of either."""
 
+import io
 import os
 import secrets
 from pathlib import Path
 
+from typing import TYPE_CHECKING
+
 from lifeleft.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def write_atomically(path: str | Path, content: bytes | str, *, durable: bool = True) -> None:
@@ -24,3 +30,20 @@ def write_atomically(path: str | Path, content: bytes | str, *, durable: bool = 
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{target}: cannot be written ({error.strerror}); choose another place") from error
+
+
+def write_table(path: str | os.PathLike[str], table: "pl.DataFrame") -> None:
+    """As Parquet or CSV, by the suffix. In CSV, text that a spreadsheet would run gets an apostrophe in front."""
+    import polars as pl
+
+    target, buffer = Path(path), io.BytesIO()
+    if target.suffix.lower() == ".parquet":
+        table.write_parquet(buffer)
+    elif target.suffix.lower() == ".csv":
+        formula = r"^([=+\-@\t\r])"
+        names = pl.Series(table.columns, dtype=pl.String).str.replace(formula, "'$1")
+        safe = table.with_columns(pl.col(pl.String).str.replace(formula, "'$1"))
+        safe.rename(dict(zip(table.columns, names, strict=True))).write_csv(buffer)
+    else:
+        raise InputError(f"{target}: a table is written as .csv or .parquet")
+    write_atomically(target, buffer.getvalue())

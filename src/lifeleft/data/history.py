@@ -104,6 +104,11 @@ class History:
                 values, rate_hz, channels = self.sources[index]()
                 yield Recording(**facts, waveform=values, rate_hz=rate_hz, channels=channels)
 
+    @property
+    def group(self) -> str:
+        """What it is held out with: its machine, or else itself alone."""
+        return self.machine or self.name
+
     def first_waveform(self) -> Waveform:
         """The first one that can be read."""
         if not self.sources:

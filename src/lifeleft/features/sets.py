@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
@@ -57,6 +58,12 @@ class FeatureSet:
         return [f"feature_{number + 1}" for number in range(count)]
 
 
+@lru_cache(maxsize=16)
+def _search(signal: bytes) -> "dsp.VMDTuning":
+    """The folds of an evaluation mostly tune on the same signal."""
+    return dsp.tune_vmd(np.frombuffer(signal, np.float32))
+
+
 @dataclass(frozen=True, kw_only=True)
 class MixedFeatures(FeatureSet):
     """VMD denoising, then 29 features a channel. Unless `n_modes` and `alpha` are given, they are searched for."""
@@ -73,9 +80,12 @@ class MixedFeatures(FeatureSet):
         return replace(ready, n_modes=found.n_modes, alpha=found.alpha)
 
     def tuning(self, history: History) -> "dsp.VMDTuning":
-        """The search, on the first window of the first channel at 80% of the life."""
+        return _search(self.tuning_signal(history).tobytes())
+
+    def tuning_signal(self, history: History) -> np.ndarray:
+        """The first window of the first channel at 80% of the life."""
         waveform = first_readable(history.sources[: int(0.8 * (len(history) - 1) + 0.5) + 1][::-1])
-        return dsp.tune_vmd(np.nan_to_num(self.fitted(waveform)[0, : self.window], posinf=0, neginf=0))
+        return np.nan_to_num(self.fitted(waveform)[0, : self.window], posinf=0, neginf=0).astype(np.float32)
 
     def rows(self, waveforms: np.ndarray) -> np.ndarray:
         denoised = dsp.vmd_denoise(waveforms, self.n_modes or 10, self.alpha or 2338)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -52,14 +52,11 @@ class Observed:
     def failed(self) -> bool:
         return self.history.outcome == "failed"
 
-    @property
-    def machine(self) -> str:
-        return self.history.machine or self.history.name
-
-    @property
+    @cached_property
     def rows(self) -> np.ndarray:
         return self.measurements.rows_of(self.usable)
 
+    @cached_property
     def fingerprints(self) -> set[bytes]:
         """One for each run of 8 recordings, whatever the name, unit or times, so that a cut copy shares some."""
         steps = np.diff(np.log(self.measurements.vitals[self.usable, 1])).round(3) + 0.0
@@ -84,7 +81,7 @@ def refuse_twins(lives: Sequence[Observed]) -> None:
     """One bearing under two names would be on both sides of any split."""
     owners: dict[bytes, Observed] = {}
     for life in lives:
-        prints = life.fingerprints()
+        prints = life.fingerprints
         shared = [owners[each] for each in prints if each in owners]
         if len(shared) > min(len(prints) / 2, 20):
             raise InputError(f"{shared[0].history.name} and {life.history.name} hold the same recordings; give each bearing once")
@@ -95,17 +92,22 @@ def fit(
     histories: Sequence[History], method: str | Method = "default", *, seed: int = 0, epochs: int | None = None, device: str = "auto"
 ) -> Model:
     """A model from histories whose outcomes are all declared."""
-    method = method_of(method)
+    ready = prepared(method_of(method), histories, epochs=epochs, device=device)
+    lives = [Observed.of(each, ready.recipe.features if ready.recipe else None) for each in histories]
+    return fit_observed(lives, ready, seed=seed, device=device)
+
+
+def prepared(method: Method, training: Sequence[History], *, epochs: int | None, device: str) -> Method:
+    """The method with its features tuned to the training histories. What cannot work is refused before it is slow."""
     if method.recipe is None:
-        return fit_observed([Observed.of(each) for each in histories], method)
+        return method
     if epochs is not None and epochs < 1:
         raise InputError(f"--epochs must be at least 1, not {epochs}")
     require_nets().choose_device(device)
-    if not (failed := [each for each in histories if each.outcome == "failed"]):
+    if not (failed := [each for each in training if each.outcome == "failed"]):
         raise InputError(f"{method.name} learns from failures, and none of the histories failed; use the default method")
     features = method.recipe.features.prepared(failed)
-    recipe = replace(method.recipe, features=features, epochs=epochs or method.recipe.epochs)
-    return fit_observed([Observed.of(each, features) for each in histories], replace(method, recipe=recipe), seed=seed, device=device)
+    return replace(method, recipe=replace(method.recipe, features=features, epochs=epochs or method.recipe.epochs))
 
 
 def fit_observed(lives: Sequence[Observed], method: Method, *, seed: int = 0, device: str = "auto") -> Model:
@@ -154,9 +156,9 @@ def _fit_stage(stage: Stage, moments: Sequence[Moment], failed: Sequence[bool]) 
 def _fit_networks(lives: Sequence[Observed], recipe: Recipe, seed: int, device: str) -> tuple[Network, list[Observed], list[np.ndarray], str]:
     """The network of all failures; and for calibration, outputs on bearings by networks that never saw their machine."""
     failures = [life for life in lives if life.failed]
-    machines = list(dict.fromkeys(life.machine for life in [*failures, *lives]))
-    folds = min(CALIBRATION_FOLDS, len({life.machine for life in failures}))
-    held_out = [[life for life in lives if machines.index(life.machine) % folds == fold] for fold in range(folds if folds > 1 else 0)]
+    machines = list(dict.fromkeys(life.history.group for life in [*failures, *lives]))
+    folds = min(CALIBRATION_FOLDS, len({life.history.group for life in failures}))
+    held_out = [[life for life in lives if machines.index(life.history.group) % folds == fold] for fold in range(folds if folds > 1 else 0)]
     trainings = [[life.rows for life in failures if not any(life is other for other in held)] for held in [[], *held_out]]
     with progress.task("Networks", len(trainings)) as advance:
         networks = []

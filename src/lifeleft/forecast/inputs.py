@@ -52,7 +52,8 @@ class SelectedInputs(Inputs):
     """The features that trend best, scaled; the label falls from the onset that ISOMAP and KFCM find."""
 
     kind = "selected"
-    threshold: float = 0.9
+    threshold: float = 0.0
+    """The paper keeps both "the top 20" and those above 0.9 of the best. 0 is the first reading, 0.9 the second."""
     neighbours: int = 10
     columns: np.ndarray = field(default_factory=_empty)
     limits: np.ndarray = field(default_factory=_empty)

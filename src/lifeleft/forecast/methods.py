@@ -33,6 +33,11 @@ class Method:
     """A key of `evidence.FORECASTERS`."""
     recipe: Recipe | None = None
 
+    def network_recipe(self) -> Recipe:
+        if self.recipe is None:
+            raise InputError(f"this needs a method with a network, such as tcnmabg, and {self.name} has none")
+        return self.recipe
+
 
 _CAO = Recipe(MixedFeatures(), SelectedInputs(), "tcnmabg", steps=30, batch_size=64, learning_rate=0.001)
 _MFPE = Recipe(EntropyFeatures(), FusedInputs(), "macnn", steps=12, batch_size=12, learning_rate=0.005)
@@ -40,7 +45,7 @@ _MFPE = Recipe(EntropyFeatures(), FusedInputs(), "macnn", steps=12, batch_size=1
 _RECIPES = {
     **{n: replace(_CAO, architecture=n) for n in ("tcnmabg", "tcn", "tcn-ma", "tcn-bigru", "rnn", "gru", "lstm", "bilstm")},
     **{n: replace(_MFPE, architecture=n) for n in ("macnn", "mcnn", "cnn", "attention-cnn")},
-    "tcnmabg-plus": replace(_CAO, inputs=SelectedInputs(threshold=0), epochs=30, averaged_share=0.5, members=3, clipped=True),
+    "tcnmabg-plus": replace(_CAO, epochs=30, averaged_share=0.5, members=3, clipped=True),
     "macnn-plus": replace(_MFPE, features=EntropyFeatures(order=6, scales=4, scale_g=1.0)),
 }
 METHODS = {
@@ -72,9 +77,9 @@ def custom_method(
     `network(steps, features)` builds a torch module from (batch, steps, features) to one number a sample.
     `features(window, rate_hz)` turns a (channel, sample) window in g into a vector.
     """
-    recipe = method_of(like).recipe
-    if recipe is None or name in METHODS:
-        raise InputError("a custom method needs a new name, and must be like one of the networks")
+    recipe = method_of(like).network_recipe()
+    if name in METHODS:
+        raise InputError(f"{name} is taken; a custom method needs a name of its own")
     if features:
         changes["features"] = features if isinstance(features, FeatureSet) else CustomFeatures(function=features)
     return Method(name, "network", replace(recipe, architecture=network or recipe.architecture, **changes))

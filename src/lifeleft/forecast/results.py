@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import polars as pl
 
 from lifeleft.data.history import History
 from lifeleft.features.extraction import Measurements
-from lifeleft.files import write_atomically
+from lifeleft.files import write_table
 from lifeleft.forecast import wording
 
 QUANTILES = ("rul_s_p05", "rul_s_p25", "rul_s_p50", "rul_s_p75", "rul_s_p95")
@@ -77,5 +76,6 @@ class Forecast:
         """The rows that carry a reason."""
         return self.table.filter(pl.col("reason").is_not_null())
 
-    def write_csv(self, path: str | os.PathLike[str]) -> None:
-        write_atomically(Path(path), self.table.write_csv())
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """The table, as .csv or .parquet."""
+        write_table(path, self.table)
