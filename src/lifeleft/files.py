@@ -3,6 +3,7 @@
 import io
 import os
 import secrets
+from collections.abc import Iterable
 from pathlib import Path
 
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def write_atomically(path: str | Path, content: bytes | str, *, durable: bool = True) -> None:
+def write_atomically(path: str | os.PathLike[str], content: bytes | str, *, durable: bool = True) -> None:
     """Write through a hidden neighbour. `durable` waits for the disk; what can be recomputed need not."""
     target = Path(path)
     partial = target.parent / f".{secrets.token_hex(6)}.partial"
@@ -47,3 +48,17 @@ def write_table(path: str | os.PathLike[str], table: "pl.DataFrame") -> None:
     else:
         raise InputError(f"{target}: a table is written as .csv or .parquet")
     write_atomically(target, buffer.getvalue())
+
+
+def check_output(path: Path | None, inputs: Iterable[Path | None], suffixes: tuple[str, ...] = ()) -> None:
+    """Refuse, before any slow work, a place that cannot take the result or that holds the input."""
+    if path is None:
+        return
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: give it the suffix {' or '.join(suffixes)}")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file")
+    if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"{path} is also the input; choose another name")
+    if not os.access(next(folder for folder in path.absolute().parents if folder.exists()), os.W_OK):
+        raise InputError(f"{path}: its folder cannot be written; choose another place")

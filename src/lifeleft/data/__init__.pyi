@@ -6,3 +6,4 @@ from .history import History as History
 from .options import ReadOptions as ReadOptions
 from .recording import Recording as Recording
 from .simulator import simulate as simulate
+from .simulator import write_simulated as write_simulated

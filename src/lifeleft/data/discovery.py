@@ -65,7 +65,7 @@ def _under(path: Path, given: ReadOptions) -> list[tuple[Path, Path, History]]:
         raise InputError(f"{path}{part}: there is no such file or folder")
     top = Path(os.path.normpath(path.absolute()))
     try:
-        found = list(_walk(path, given, set()) if path.is_dir() else _in_file(path, given.with_settings(path.parent)))
+        found = list(_walk(path, given, set()) if path.is_dir() else in_file(path, given.with_settings(path.parent)))
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be read ({error.strerror})") from None
     if not found:
@@ -148,7 +148,7 @@ def _in_folder(folder: Path, files: list[Path], options: ReadOptions) -> Iterato
     found, notes = [], []
     for path in files:
         try:
-            found += _in_file(path, options)
+            found += in_file(path, options)
         except DamagedFileError as error:
             notes += [f"skipped {error}"] if formats.suffix_of(path.name) not in ("", ".txt") else []
     place, history, _ = found[0]
@@ -161,7 +161,7 @@ def _open(path: Path, options: ReadOptions) -> tuple[Contents, Signals | None]:
         return contents, None if is_table(contents, options) else signals_of(contents, options)
 
 
-def _in_file(path: Path, options: ReadOptions) -> list[Found]:
+def in_file(path: Path, options: ReadOptions) -> list[Found]:
     for data_set in DATA_SETS:
         if histories := data_set(path.parent, [path], options):
             return [(path, replace(history, outcome="running"), options) for history in histories]

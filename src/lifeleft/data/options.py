@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -121,11 +121,18 @@ class ReadOptions:
     def with_settings(self, folder: Path) -> "ReadOptions":
         """These options over each lifeleft.toml in `folder` and above it, the nearest first."""
         options = self
-        for place in (folder.absolute(), *folder.absolute().parents):
-            if (path := place / SETTINGS_FILE).is_file():
-                try:
-                    found = self.parse(tomllib.loads(path.read_text("utf-8-sig")))
-                except (ValueError, OSError) as error:
-                    raise InputError(f"{path}: {error}") from None
-                options = options.over(replace(found, conditions=found.conditions and place / found.conditions))
+        for settings in settings_above(folder):
+            options = options.over(self.parse(settings))
         return options
+
+
+def settings_above(folder: Path) -> Iterator[dict[str, Any]]:
+    """What each lifeleft.toml in `folder` and above it says, checked, the nearest first."""
+    for place in (folder.absolute(), *folder.absolute().parents):
+        if (path := place / SETTINGS_FILE).is_file():
+            try:
+                settings = tomllib.loads(path.read_text("utf-8-sig"))
+                conditions = ReadOptions.parse(settings).conditions
+            except (ValueError, OSError) as error:
+                raise InputError(f"{path}: {error}") from None
+            yield settings | ({"conditions": place / conditions} if conditions else {})

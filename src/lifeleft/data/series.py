@@ -9,8 +9,9 @@ import polars as pl
 from lifeleft.data import formats
 from lifeleft.data.datasets import missing_numbers
 from lifeleft.data.formats.contents import Contents
-from lifeleft.data.history import Asset, History, new_log
+from lifeleft.data.history import Asset, History, Source, new_log
 from lifeleft.data.options import ReadOptions
+from lifeleft.data.recording import Recording
 from lifeleft.data.times import parse_dates, times_in_names
 from lifeleft.data.waveforms import FileSource, Signals, signals_of
 from lifeleft.errors import DamagedFileError, InputError
@@ -22,7 +23,7 @@ def natural_key(name: str) -> list[int | str]:
 
 def file_history(path: Path, contents: Contents, signals: Signals, options: ReadOptions) -> History:
     """The history in one file."""
-    signals.waveform(0)
+    first = signals.waveform(0)
     count, offsets = len(signals.parts), signals.offsets_s
     clock = "elapsed" if offsets is not None or options.interval_s or count == 1 else "order"
     times = np.arange(count) * (options.interval_s or 1.0) if offsets is None else offsets
@@ -31,7 +32,7 @@ def file_history(path: Path, contents: Contents, signals: Signals, options: Read
         clock = "calendar"
     elif np.isfinite(start) and clock == "elapsed":
         times, clock = times - times[0] + start, "calendar"
-    sources = [FileSource(path, options, part) for part in range(count)]
+    sources: list[Source] = [FileSource(path, options, part) for part in range(count)] if count > 1 else [Recording(0, first.values, rate_hz=first.rate_hz, channels=first.channels)]
     asset = Asset.of(options, unit_known=signals.unit_known)
     return History("", new_log(times, **signals.conditions), sources, asset=asset, clock=clock, notes=signals.notes)
 

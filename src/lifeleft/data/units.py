@@ -57,9 +57,13 @@ def seconds(duration: float | str) -> float:
     return float(match[1]) * factor
 
 
-def spoken(duration_s: float) -> str:
-    """A duration in the unit that a person would choose, to two or three figures."""
+def unit_for(duration_s: float) -> tuple[float, str]:
+    """The unit that a person would choose for a duration: its size in seconds, and its name."""
     steps = ((2 * 31557600, 31557600, "years"), (4 * 86400, 86400, "days"), (7200, 3600, "h"), (120, 60, "min"))
-    size, name = next(((size, name) for least, size, name in steps if duration_s >= least), (1, "s"))
-    value = duration_s / size
-    return f"{value:.0f} {name}" if value >= 10 else f"{value:.2g} {name}"
+    return next(((size, name) for least, size, name in steps if duration_s >= least), (1, "s"))
+
+
+def spoken(duration_s: float) -> str:
+    """A duration to two or three figures."""
+    size, name = unit_for(duration_s)
+    return f"{duration_s / size:{'.0f' if duration_s >= 10 * size else '.2g'}} {name}"

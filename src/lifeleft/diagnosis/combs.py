@@ -26,6 +26,11 @@ class Comb:
     def harmonics(self) -> int:
         return sum(level >= 10 * np.log10(LINE) for level in self.prominence_db)
 
+    @property
+    def whole(self) -> bool:
+        """Whether it has a clear fundamental and another harmonic."""
+        return self.prominence_db[0] >= 10 * np.log10(2 * LINE) and self.harmonics >= 2
+
 
 def _read(values: np.ndarray, step_hz: float, frequencies_hz: np.ndarray) -> np.ndarray:
     return np.append(values, 0)[np.minimum(np.abs(np.rint(frequencies_hz / step_hz)).astype(int), len(values))]
@@ -70,5 +75,5 @@ def find_comb(envelope: Envelope, expected_hz: float, sideband_hz: float | None,
         (10 * np.log10(np.maximum(prominence, 1))).round(1).tolist(),
         int((sides > LINE).sum()),
         float((_read(envelope.depth, envelope.step_hz, lines_hz) * (prominence > 0)).max()),
-        float(_evidence(prominence).sum() + _evidence(sides).sum() / 4),
+        float(_evidence(prominence).sum() + _evidence(prominence[0]) / 2 + _evidence(sides).sum() / 4),
     )

@@ -12,6 +12,7 @@ class Envelope(NamedTuple):
     """The squared envelope spectrum of one band."""
 
     band_hz: tuple[float, float]
+    broad: bool
     kurtosis: float
     step_hz: float
     resolution_hz: float
@@ -47,6 +48,7 @@ def envelopes(signal: np.ndarray, rate_hz: float, *, narrowest_hz: float, highes
     return [
         Envelope(
             (first * resolution_hz, (first + width) * resolution_hz),
+            (first, width) == chosen[-1],
             kurtosis[first, width],
             resolution_hz / _PADDING,
             resolution_hz,
@@ -57,7 +59,7 @@ def envelopes(signal: np.ndarray, rate_hz: float, *, narrowest_hz: float, highes
 
 
 def _spectrum(squared: np.ndarray, lines: int) -> tuple[np.ndarray, np.ndarray]:
-    squared = np.minimum(squared, 2 * np.quantile(squared, 0.995))  # a lone spike would raise the whole floor
+    squared = np.minimum(squared, 2 * np.quantile(squared, 0.97))  # a lone spike would raise the whole floor
     mean, taper = squared.mean(), np.hanning(len(squared))
     depth = 2 * np.abs(np.fft.rfft((squared - mean) * taper, n=_PADDING * len(squared))[:lines]) / max(mean * taper.sum(), 1e-30)
     blocks = np.array_split(np.arange(len(depth)), max(1, min(16, len(depth) // (40 * _PADDING))))

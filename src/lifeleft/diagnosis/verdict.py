@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,10 @@ from lifeleft.diagnosis.combs import HARMONICS, Comb, find_comb, shaft_hz
 from lifeleft.diagnosis.demodulation import Envelope, envelopes
 
 FAULTS = ("outer_race", "inner_race", "rolling_element", "cage")
-_SURE, _DOUBTFUL, _MARGIN = 8.0, 6.0, 1.3
+_SURE, _DOUBTFUL, _MARGIN = 8.0, 7.5, 1.3
+_USUAL_DEPTH = 0.4
+# Faint lines of either race show in most bearings, and those of the inner race also when an element is damaged.
+_LEAST_DEPTH = {"outer_race": 0.3, "inner_race": 0.65, "rolling_element": 0.3, "cage": 0.3}
 _LEAST_TURNS, _MOST_TURNS = 2.4, 400
 
 
@@ -74,21 +78,37 @@ def diagnose_waveform(waveform: Waveform, rpm: float, geometry: Geometry) -> Dia
 
 
 def _strength(part: str, comb: Comb) -> float:
-    """A comb counts in full only with its fundamental and another harmonic."""
-    whole = comb.prominence_db[0] >= 10 and comb.harmonics >= 2
-    return comb.score if whole else min(comb.score, _DOUBTFUL + 1)
+    """The score, weighed by how much of the envelope the comb is. It counts in full only with its fundamental and
+    another harmonic. Damage to any other part also shakes the cage, so the cage needs twice the evidence.
+    """
+    strength = comb.score * min(1, comb.depth / _USUAL_DEPTH) ** 0.5 / (2 if part == "cage" else 1)
+    return strength if comb.whole else min(strength / 1.5, _DOUBTFUL)
+
+
+def _is_sideband(comb: Comb, of: Comb, turn_hz: float) -> bool:
+    """Two combs a turn apart measure the speed by their distance. Only one of them then fits its fault frequency."""
+    speed = abs(comb.found_hz - of.found_hz) / turn_hz
+    return abs(of.found_hz / of.expected_hz - speed) < 0.012 < abs(comb.found_hz / comb.expected_hz - speed)
 
 
 def _verdict(found: list[Diagnosis]) -> Diagnosis:
     best = {part: max(found, key=lambda each: _strength(part, each.evidence[part])) for part in FAULTS}
-    strength = {part: _strength(part, best[part].evidence[part]) for part in FAULTS}
-    # Damage to any other part also shakes the cage, so the cage is named only by itself.
-    ranked = sorted(FAULTS, key=lambda part: -strength[part] / (2 if part == "cage" else 1))
+    combs = {part: best[part].evidence[part] for part in FAULTS}
+    strength = {part: _strength(part, comb) for part, comb in combs.items()}
+    for part in FAULTS:
+        # Impacts ring over a broad band. Faint lines in one narrow band are found in sound bearings too.
+        broad = [each.evidence[part] for each in found if each.envelope and each.envelope.broad]
+        if not any(comb.whole and comb.depth >= _LEAST_DEPTH["outer_race"] for comb in broad):
+            strength[part] = min(0.75 * strength[part], max(_DOUBTFUL, 0.6 * strength[part]))
+    for part, other in permutations(FAULTS, 2):
+        if strength[other] > max(_SURE, strength[part] / 2) and _is_sideband(combs[part], combs[other], found[0].rpm / 60):
+            strength[part] = 0
+    ranked = sorted(FAULTS, key=lambda part: -strength[part])
     part, rival = ranked[0], next(each for each in ranked[1:] if each != "cage")
-    comb, words = best[part].evidence[part], part.replace("_", " ")
-    if max(strength.values()) < _DOUBTFUL:
+    comb, words = combs[part], part.replace("_", " ")
+    if strength[part] < _DOUBTFUL:
         return replace(best[part], fault="none", reason="no fault frequency stands out from the noise floor")
-    if strength[part] < _SURE * (2 if part == "cage" else 1):
+    if strength[part] < _SURE or comb.depth < _LEAST_DEPTH[part]:
         return replace(best[part], reason=f"the lines of the {words} are too weak to be sure of")
     if strength[part] < _MARGIN * strength[rival]:
         return replace(best[part], reason=f"the {words} and the {rival.replace('_', ' ')} both fit")

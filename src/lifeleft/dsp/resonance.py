@@ -33,7 +33,7 @@ def resonance_split(
     weights: tuple[float, float] = (0.5, 0.5),
     scale: float | None = None,
     mu: float = 0.25,
-    iterations: int = 64,
+    iterations: int = 48,
     relaxation: float = 1.8,
     fast_lengths: bool = True,
     dtype: DTypeLike = np.float32,

@@ -1,5 +1,6 @@
 """Measuring a history a batch at a time, so that memory does not grow with its raw size."""
 
+import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from lifeleft import parallel, progress
 from lifeleft.data import formats, quality
 from lifeleft.data.history import History, Source
 from lifeleft.data.recording import Waveform
-from lifeleft.errors import DamagedFileError
+from lifeleft.errors import DamagedFileError, LifeleftWarning
 from lifeleft.features import cache
 from lifeleft.features.sets import CustomFeatures, FeatureSet
 from lifeleft.features.vitals import VITALS, table_vitals, waveform_vitals
@@ -59,7 +60,10 @@ def measure(history: History, feature_set: FeatureSet | None = None) -> Measurem
             advance(len(part.recordings))
     if feature_set:
         cache.prune()
-    return _joined(parts)
+    whole = _joined(parts)
+    for reason in whole.skipped[:10]:
+        warnings.warn(f"skipped {reason}", LifeleftWarning, stacklevel=2)
+    return whole
 
 
 def _joined(parts: Sequence[Measurements]) -> Measurements:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lifeleft.data.history import History
+from lifeleft.diagnosis import Diagnosis
 from lifeleft.features.extraction import Measurements
 from lifeleft.files import write_table
 from lifeleft.forecast import wording
@@ -67,9 +68,15 @@ class Forecast:
     history: History
     measurements: Measurements
     validation: str
+    diagnosis: Diagnosis | None = None
+    """Of the latest usable recordings; `predict` adds it where speed and geometry are known."""
 
     def __repr__(self) -> str:
         return f"Forecast({self.answer.name!r}: {self.answer.sentence})"
+
+    @property
+    def usable(self) -> np.ndarray:
+        return (self.table["state"] != "unusable").to_numpy()
 
     @property
     def changes(self) -> pl.DataFrame:

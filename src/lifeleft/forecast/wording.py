@@ -71,3 +71,24 @@ def sentence(answer: Mapping[str, Any]) -> str:
     fault = answer["fault"]
     failing = f" The {part_name(fault)} shows damage." if fault not in (None, "none", "inconclusive") else ""
     return f"{parts[0]}: {parts[1]}.{failing} {_ADVICE[state]}"
+
+
+def details(answer: Mapping[str, Any]) -> dict[str, str]:
+    """What stands under the sentence, by label."""
+    if answer["age_s"] is None:
+        return {}
+    age = {
+        "declared": f"{spoken(answer['age_s'])} of running",
+        "assumed": f"{spoken(answer['age_s'])} of running, counted from 0 at the first recording",
+        "unknown": f"unknown; watched for {spoken(answer['watched_s'])} of running",
+    }[answer["age_from"]]
+    found = {"As of": answer["time"] or f"the last usable recording, at {spoken(answer['time_s'])}", "Why": answer["reason"], "Age": age}
+    if answer["left_out_s"]:
+        found["Age"] += f"; {spoken(answer['left_out_s'])} of stops are left out"
+    if answer["failure_chance"] is not None:
+        found["Risk"] = f"{answer['failure_chance']:.0%} chance of failing within {spoken(answer['horizon_s'])} of running"
+    if answer["l10_s"] and answer["rul_s_p50"] is None:
+        found["L10 life"] = f"{spoken(answer['l10_s'])} from new, which 9 in 10 such bearings should reach"
+    if answer["likely_source"]:
+        found["Likely source"] = f"{answer['likely_source']}, which changed first of the bearings alarming on this machine"
+    return found

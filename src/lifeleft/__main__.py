@@ -1,0 +1,3 @@
+from lifeleft.cli import main
+
+main()

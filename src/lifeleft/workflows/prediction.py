@@ -1,0 +1,77 @@
+"""Forecasts with their diagnosis, for one bearing or a fleet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lifeleft.data.history import History
+from lifeleft.diagnosis import FAULTS, Diagnosis, diagnose_waveforms
+from lifeleft.errors import InputError
+from lifeleft.features.extraction import measure
+from lifeleft.forecast.model import Model
+from lifeleft.forecast.results import Answer, Forecast
+from lifeleft.health.tracker import UNUSABLE, Tracker
+
+DIAGNOSED_RECORDINGS = 5
+_LOOKED_BACK = 64
+
+
+def predict(histories: Sequence[History] | History, model: Model | None = None, **policy: Any) -> list[Forecast]:
+    """The forecast of each bearing's current life, most urgent first. The options are those of `Model.monitor`."""
+    current = [histories] if isinstance(histories, History) else [each for each in histories if each.current]
+    forecasts = [(model or Model()).forecast(history, **policy) for history in current]
+    diagnoses = [diagnosis_of(each.history, each.usable) for each in forecasts]
+    answers = [with_fault(each.answer, found) for each, found in zip(forecasts, diagnoses, strict=True)]
+    answers = with_likely_sources(answers, [history.machine for history in current])
+    done = [replace(each, answer=a, diagnosis=d) for each, a, d in zip(forecasts, answers, diagnoses, strict=True)]
+    return sorted(done, key=lambda each: each.answer.urgency)
+
+
+def with_fault(answer: Answer, diagnosis: Diagnosis | None) -> Answer:
+    """A fault that was there from the start stands, unless another is named now."""
+    return replace(answer, fault=diagnosis.fault) if diagnosis and (diagnosis.fault in FAULTS or not answer.fault) else answer
+
+
+def with_likely_sources(answers: Sequence[Answer], machines: Sequence[str | None]) -> list[Answer]:
+    """Where several bearings of a machine alarm, each names the one that changed first."""
+    alarmed: dict[str | None, list[Answer]] = {}
+    for answer, machine in zip(answers, machines, strict=True):
+        if machine and answer.onset_time_s is not None:
+            alarmed.setdefault(machine, []).append(answer)
+    sources = {}
+    for together in alarmed.values():
+        if len(together) > 1:
+            first = min(together, key=lambda each: (each.onset_time_s, each.health))
+            sources |= {each.name: first.name for each in together}
+    return [replace(each, likely_source=sources[each.name]) if each.name in sources else each for each in answers]
+
+
+def diagnosis_of(history: History, usable: np.ndarray) -> Diagnosis | None:
+    """From the latest usable recordings, if their speed and the geometry are known."""
+    rows = np.flatnonzero(usable & (history.log["rpm"] > 0))[-DIAGNOSED_RECORDINGS:]
+    if not (history.sources and history.asset.geometry and rows.size):
+        return None
+    return diagnose_waveforms([(history.sources[row](), history.log["rpm"][row]) for row in rows], history.asset.geometry)
+
+
+def diagnose(history: History) -> Diagnosis:
+    """Which part is failing, from a recording or from the latest usable ones of a history."""
+    if not history.sources:
+        raise InputError(f"{history.name} is a feature table, and a diagnosis needs waveforms")
+    if not history.asset.geometry:
+        raise InputError(f"{history.name}: its geometry is not known; give --bearing or --geometry")
+    latest = history[-_LOOKED_BACK:]
+    if not (latest.log["rpm"] > 0).any():
+        raise InputError(f"{history.name}: its speed is not known; give --rpm")
+    usable = Tracker().update(latest.log, measure(latest).recordings)["phase"] != UNUSABLE
+    return diagnosis_of(latest, usable) or Diagnosis("inconclusive", "no recording is usable", np.nanmax(latest.log["rpm"]), None)
+
+
+def table_of(forecasts: Sequence[Forecast]) -> pl.DataFrame:
+    """Their rows in one table. Several forecasts get a `history` column in front."""
+    if len(forecasts) == 1:
+        return forecasts[0].table
+    return pl.concat([each.table.select(pl.lit(each.answer.name).alias("history"), pl.all()) for each in forecasts])
