@@ -25,3 +25,4 @@ from .workflows.prediction import predict as predict
 from .workflows.reporting import figures as figures
 from .workflows.reporting import write_report as write_report
 from .workflows.reproduction import reproduce as reproduce
+from .workflows.stored_lives import read_store as read_store

@@ -17,6 +17,18 @@ class ModelFileError(InputError):
     """A model file that is damaged, or written by a newer release."""
 
 
+class ConflictError(InputError):
+    """Something that contradicts what the store holds."""
+
+
+class UnknownAssetError(InputError):
+    """A name that the store does not hold."""
+
+
+class StoreError(LifeleftError):
+    """A store that cannot be opened or written, as on a full disk."""
+
+
 class MissingExtraError(LifeleftError, ImportError):
     """An optional dependency that is not installed."""
 

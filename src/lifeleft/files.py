@@ -5,7 +5,6 @@ import os
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
-
 from typing import TYPE_CHECKING
 
 from lifeleft.errors import InputError

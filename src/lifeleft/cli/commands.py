@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 import lifeleft
 from lifeleft.cli.shell import command
-from lifeleft.errors import InputError
 
 app = typer.Typer(
     help="Remaining life of rolling bearings from raw vibration. Start with: lifeleft demo",
@@ -20,11 +19,15 @@ app = typer.Typer(
 )
 
 Given = dict[str, Any]
-Paths = Annotated[list[Path], Argument(metavar="PATH...", help="A history, or a folder of several.", show_default=False)]
+Paths = Annotated[
+    list[Path], Argument(metavar="PATH...", help="A history, or a folder of several.", show_default=False)
+]
 Running = Annotated[list[Path] | None, Option(metavar="PATH", help="Histories that have not failed. Repeatable.")]
 MethodName = Annotated[str, Option(metavar="NAME", help="default, age, trend, tcnmabg, macnn, or a baseline network.")]
 MethodNames = Annotated[list[str] | None, Option("--method", metavar="NAME", help="Repeat it to compare methods.")]
-ModelPath = Annotated[Path | None, Option(metavar="FILE", help="From lifeleft train. Without one, each bearing's own baseline serves.")]
+ModelPath = Annotated[
+    Path | None, Option(metavar="FILE", help="From lifeleft train. Without one, each bearing's own baseline serves.")
+]
 Epochs = Annotated[int | None, Option(metavar="N", help="For a network; the papers use 100.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where a network trains.")]
 AsJson = Annotated[bool, Option("--json", help="Print a line of JSON for each history.")]
@@ -65,8 +68,15 @@ def demo(
     found = lifeleft.demo(out)
     printing.answer(found.forecast.answer)
     typer.echo(f"  {'Truth:':<15}it fails {spoken(found.true_left_s)} later\n")
-    networks = f"the networks get only {EPOCHS} epochs" if len(found.comparison) > 3 else 'the papers\' networks need the "nets" extra'
-    printing.table(found.comparison.select("method", *printing.LIVE_SCORES), f"Over its whole life (a lower loss is better; {networks})")
+    networks = (
+        f"the networks get only {EPOCHS} epochs"
+        if len(found.comparison) > 3
+        else 'the papers\' networks need the "nets" extra'
+    )
+    printing.table(
+        found.comparison.select("method", *printing.LIVE_SCORES),
+        f"Over its whole life (a lower loss is better; {networks})",
+    )
     typer.echo(f"The report is {out / 'report.html'}. Next, try:")
     typer.echo(f'  lifeleft predict "{out / "in-service"}" --model "{out / "model.lifeleft"}" --report fleet.html')
     return typer.echo(f'  lifeleft evaluate "{out / "failed"}" --method default --method age')
@@ -85,7 +95,10 @@ def inspect(paths: Paths, reading: Given, as_json: AsJson = False) -> None:
 @app.command()
 @command
 def features(
-    paths: Paths, reading: Given, out: Annotated[Path, Option(metavar="FILE", help=".parquet or .csv")], method: MethodName = "default"
+    paths: Paths,
+    reading: Given,
+    out: Annotated[Path, Option(metavar="FILE", help=".parquet or .csv")],
+    method: MethodName = "default",
 ) -> None:
     """Write a method's feature rows."""
     from lifeleft.files import check_output, write_table
@@ -101,7 +114,9 @@ def features(
 def train(
     reading: Given,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
-    paths: Annotated[list[Path] | None, Argument(metavar="PATH...", help="Histories that failed, or say how they ended.")] = None,
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="PATH...", help="Histories that failed, or say how they ended.")
+    ] = None,
     running: Running = None,
     store: Annotated[Path | None, Option(metavar="DIR", help="Also learn from the lives in a service's store.")] = None,
     method: MethodName = "default",
@@ -115,7 +130,9 @@ def train(
 
     check_output(out, [*(paths or ()), *(running or ())])
     histories = lifeleft.read_all(paths or (), **reading) + (lifeleft.read_store(store, **reading) if store else [])
-    model = lifeleft.train(histories, method, running=lifeleft.read_all(running or (), **reading), seed=seed, epochs=epochs, device=device)
+    model = lifeleft.train(
+        histories, method, running=lifeleft.read_all(running or (), **reading), seed=seed, epochs=epochs, device=device
+    )
     model.save(out)
     typer.echo(f"Trained {model.method} on {count_outcomes([*model.knowledge.trained_on.values()])}. Wrote {out}")
     typer.echo(model.knowledge.validation)
@@ -129,7 +146,9 @@ def predict(
     policy: Given,
     model: ModelPath = None,
     as_json: AsJson = False,
-    history: Annotated[Path | None, Option(metavar="FILE", help="Write a row for each recording, as .csv or .parquet.")] = None,
+    history: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a row for each recording, as .csv or .parquet.")
+    ] = None,
     report: Annotated[Path | None, Option(metavar="FILE", help="Write a self-contained HTML report.")] = None,
 ) -> None:
     """Give each bearing's state and time left, most urgent first."""
@@ -167,20 +186,32 @@ def evaluate(
     reading: Given,
     policy: Given,
     running: Running = None,
-    test: Annotated[list[Path] | None, Option(metavar="PATH", help="Train once, and test on these. Repeatable.")] = None,
+    test: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Train once, and test on these. Repeatable.")
+    ] = None,
     methods: MethodNames = None,
     by: Annotated[str, Option(metavar="bearing|condition", help="What to leave out in turn.")] = "bearing",
     seeds: Annotated[int, Option(metavar="N", help="Trainings of each network.")] = 1,
     epochs: Epochs = None,
     device: Device = "auto",
-    out: Annotated[Path | None, Option(metavar="DIR", help="Write the tables, and each forecast as METHOD/NAME.csv.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the tables, and each forecast as METHOD/NAME.csv.")
+    ] = None,
 ) -> None:
     """Score methods on bearings that they did not train on."""
     from lifeleft.cli import printing
 
     histories, others, tested = (lifeleft.read_all(each or (), **reading) for each in (paths, running, test))
     found = lifeleft.evaluate(
-        histories, methods or "default", running=others, test=tested, by=by, seeds=seeds, epochs=epochs, device=device, **policy
+        histories,
+        methods or "default",
+        running=others,
+        test=tested,
+        by=by,
+        seeds=seeds,
+        epochs=epochs,
+        device=device,
+        **policy,
     )
     printing.evaluation(found)
     if out:
@@ -192,7 +223,9 @@ def evaluate(
 def reproduce(
     experiment: Annotated[str | None, Argument(help="Leave it out to list them.")] = None,
     data: Annotated[Path | None, Option(metavar="DIR", help="A folder with the data set somewhere under it.")] = None,
-    out: Annotated[Path, Option(metavar="DIR", help="For tables, pictures and finished trainings.")] = Path("lifeleft-results"),
+    out: Annotated[Path, Option(metavar="DIR", help="For tables, pictures and finished trainings.")] = Path(
+        "lifeleft-results"
+    ),
     methods: MethodNames = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Trainings of each network; the papers use 5.")] = None,
     epochs: Epochs = None,
@@ -205,7 +238,9 @@ def reproduce(
 
     if experiment is None:
         return typer.echo("\n".join(f"{name:<23}{each.about}" for name, each in EXPERIMENTS.items()))
-    found = lifeleft.reproduce(experiment, data, out=out, methods=methods or (), seeds=seeds, epochs=epochs, quick=quick, device=device)
+    found = lifeleft.reproduce(
+        experiment, data, out=out, methods=methods or (), seeds=seeds, epochs=epochs, quick=quick, device=device
+    )
     for title, table in found.tables.items():
         printing.table(table, title.capitalize(), 4)
     return typer.echo("\n".join([*found.notes, f"The pictures are in {out / experiment / 'report.html'}"]))
@@ -221,12 +256,14 @@ def serve(
     store: Annotated[Path, Option(metavar="DIR", help="Where everything is kept.")] = Path("lifeleft-store"),
     host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs a token.")] = "127.0.0.1",
     port: Port = 8000,
-    token: Annotated[str | None, Option(envvar="LIFELEFT_TOKEN", metavar="TEXT", help="What clients must send.")] = None,
-    webhook: Annotated[str | None, Option(envvar="LIFELEFT_WEBHOOK", metavar="URL", help="Gets each change of state.")] = None,
+    token: Annotated[
+        str | None, Option(envvar="LIFELEFT_TOKEN", metavar="TEXT", help="What clients must send.")
+    ] = None,
+    webhook: Annotated[
+        str | None, Option(envvar="LIFELEFT_WEBHOOK", metavar="URL", help="Gets each change of state.")
+    ] = None,
 ) -> None:
     """Watch a fleet: an HTTP API, a watched folder and a dashboard."""
     from lifeleft.service.server import serve as run
 
-    if watch and not watch.is_dir():
-        raise InputError(f"{watch}: there is no such folder to watch")
     run(store, model=model, defaults=reading | policy, watch=watch, host=host, port=port, token=token, webhook=webhook)

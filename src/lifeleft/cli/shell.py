@@ -26,10 +26,15 @@ def _option(name: str, kind: Any, flag: str, metavar: str, help: str) -> inspect
 _GROUPS = {
     "policy": [
         _option("notice", str | None, "notice", "TIME", "The lead that you need to replace a bearing, such as 7d."),
-        _option("failure_cost", float | None, "failure-cost", "N", "What a failure costs, in planned replacements (10)."),
+        _option(
+            "failure_cost", float | None, "failure-cost", "N", "What a failure costs, in planned replacements (10)."
+        ),
         _option("horizon", str | None, "horizon", "TIME", "Also give the chance of failing within this running time."),
     ],
-    "reading": [_option(f.name, str | None, *(f.metadata[key] for key in ("flag", "metavar", "help"))) for f in fields(ReadOptions)],
+    "reading": [
+        _option(f.name, str | None, *(f.metadata[key] for key in ("flag", "metavar", "help")))
+        for f in fields(ReadOptions)
+    ],
 }
 _WORK = [
     _option("jobs", int | None, "jobs", "N", "Cores to use; by default all."),
@@ -55,7 +60,11 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(2) from None
 
-    parameters = [*(each for name, each in own.items() if name not in groups), *(each for group in groups.values() for each in group), *_WORK]
+    parameters = [
+        *(each for name, each in own.items() if name not in groups),
+        *(each for group in groups.values() for each in group),
+        *_WORK,
+    ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

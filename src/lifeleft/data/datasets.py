@@ -33,18 +33,24 @@ class _Source:
     def __call__(self) -> Waveform:
         contents = formats.load(self.path, self.options)
         with formats.about(self.path):
-            if any(number >= len(contents.columns) or not contents.columns[number].numeric for number, _ in self.columns):
+            if any(
+                number >= len(contents.columns) or not contents.columns[number].numeric for number, _ in self.columns
+            ):
                 raise DamagedFileError("it lacks the data set's columns")
             columns = [contents.columns[number] for number, _ in self.columns]
             if unreadable := next((column.unreadable for column in columns if column.unreadable), None):
                 raise DamagedFileError(f"{unreadable[:40]!r} is not a number")
             if contents.cut_off or len(columns[0].values) < self.samples:
-                raise DamagedFileError(f"it is cut off at {len(columns[0].values)} of {self.samples} samples; copy it again")
+                raise DamagedFileError(
+                    f"it is cut off at {len(columns[0].values)} of {self.samples} samples; copy it again"
+                )
             factor, names = units.acceleration_factor(self.options.unit or "g"), tuple(name for _, name in self.columns)
             return Waveform.of([column.values for column in columns], self.options.rate_hz, factor, names)
 
 
-def _sources(files: list[Path], first: int, names: tuple[str, ...], samples: int, options: ReadOptions) -> list[_Source]:
+def _sources(
+    files: list[Path], first: int, names: tuple[str, ...], samples: int, options: ReadOptions
+) -> list[_Source]:
     columns = tuple(choose(list(enumerate(names, first)), names, options.channels))
     return [_Source(path, columns, samples, options) for path in files]
 
@@ -59,11 +65,15 @@ def _head(files: list[Path]) -> str:
 
 
 def _numbered(files: list[Path], pattern: str) -> tuple[list[Path], np.ndarray]:
-    found = sorted((int(match[1]), path) for path in files if (match := re.fullmatch(pattern, path.name, re.IGNORECASE)))
+    found = sorted(
+        (int(match[1]), path) for path in files if (match := re.fullmatch(pattern, path.name, re.IGNORECASE))
+    )
     return [path for _, path in found], np.array([number for number, _ in found])
 
 
-def _rig_history(folder: Path, numbers: np.ndarray, sources: list[_Source], conditions: dict[str, tuple[int, int]]) -> History:
+def _rig_history(
+    folder: Path, numbers: np.ndarray, sources: list[_Source], conditions: dict[str, tuple[int, int]]
+) -> History:
     options = sources[0].options
     named = re.search(r"bearing(\d)_\d", folder.absolute().name.lower())
     rpm, load_n = conditions.get(named[1] if named else "", (np.nan, np.nan))
@@ -78,7 +88,10 @@ def missing_numbers(numbers: np.ndarray) -> tuple[str, ...]:
     steps = np.diff(numbers)
     if not (missing := int((steps[steps > 1] - 1).sum())):
         return ()
-    return (f"{missing} missing from the numbered recordings, the first being {numbers[(steps > 1).argmax()] + 1}; the gap in time is kept",)
+    return (
+        f"{missing} missing from the numbered recordings, the first being {numbers[(steps > 1).argmax()] + 1}; "
+        "the gap in time is kept",
+    )
 
 
 def _femto(folder: Path, files: list[Path], options: ReadOptions) -> list[History]:
@@ -98,7 +111,7 @@ def _femto(folder: Path, files: list[Path], options: ReadOptions) -> list[Histor
             history = replace(history, notes=(*history.notes, f"{path.name} is damaged and is skipped"))
     if readings:
         elapsed = (numbers - numbers[0]) * 10.0
-        history.log["temperature_c"] = latest_before(*np.array(readings).T, wanted=elapsed)
+        history.log["temperature_c"] = latest_before(np.array(readings)[:, 0], np.array(readings)[:, 1], elapsed)
     return [replace(history, outcome="running") if is_cut_short(folder) else history]
 
 

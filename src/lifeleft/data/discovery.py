@@ -25,6 +25,11 @@ _NOT_DATA = re.compile(r"(?i)[.~]|__macosx|(read_?me|notes?|licen[cs]e|changelog
 PathLike = str | os.PathLike[str]
 
 
+def is_data_file(name: str) -> bool:
+    """Notes, pictures and hidden files are not."""
+    return not _NOT_DATA.match(name) and formats.suffix_of(name) in formats.READERS
+
+
 def read(path: PathLike, **options: Any) -> History:
     """The one history at `path`; its current life, if an events file splits it. See `ReadOptions` for the options."""
     found = [history for history in read_all(path, **options) if history.current]
@@ -69,7 +74,9 @@ def _under(path: Path, given: ReadOptions) -> list[tuple[Path, Path, History]]:
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be read ({error.strerror})") from None
     if not found:
-        raise InputError(f"{path}: there are no recordings in it; the formats are {' '.join(filter(None, formats.READERS))}")
+        raise InputError(
+            f"{path}: there are no recordings in it; the formats are {' '.join(filter(None, formats.READERS))}"
+        )
     entries = []
     for place, history, options in found:
         place = Path(os.path.normpath(place.absolute()))
@@ -78,7 +85,9 @@ def _under(path: Path, given: ReadOptions) -> list[tuple[Path, Path, History]]:
                 chosen = replace(life, named=len(found) == 1 or bool(part), current=life.current or "#" in part)
                 entries.append((top.parent if place == top else top, place, chosen))
     if not entries:
-        raise InputError(f"{path} has no {part}; it has {', '.join(history.name or 'one history' for _, history, _ in found)}")
+        raise InputError(
+            f"{path} has no {part}; it has {', '.join(history.name or 'one history' for _, history, _ in found)}"
+        )
     return entries
 
 
@@ -110,7 +119,7 @@ def _walk(folder: Path, given: ReadOptions, seen: set[Path], depth: int = 0) -> 
     options = given.with_settings(folder)
     with os.scandir(folder) as listing:
         entries = [entry for entry in listing if not _NOT_DATA.match(entry.name)]
-    files = [folder / e.name for e in entries if e.is_file() and formats.suffix_of(e.name) in formats.READERS]
+    files = [folder / e.name for e in entries if e.is_file() and is_data_file(e.name)]
     if options.conditions:
         files = [path for path in files if path.name != options.conditions.name]
     folders = sorted((entry.name for entry in entries if entry.is_dir()), key=natural_key)
@@ -132,10 +141,14 @@ def _in_folder(folder: Path, files: list[Path], options: ReadOptions) -> Iterato
     if not files:
         return
     files.sort(key=lambda path: natural_key(path.name))
-    suffix = Counter(formats.suffix_of(path.name) for path in sorted(files, key=lambda path: path.suffix == ".txt")).most_common(1)[0][0]
+    suffix = Counter(
+        formats.suffix_of(path.name) for path in sorted(files, key=lambda path: path.suffix == ".txt")
+    ).most_common(1)[0][0]
     usual = [path for path in files if formats.suffix_of(path.name) == suffix]
     # Numbered files first: a stray summary table must not decide what the folder holds.
-    contents, signals = first_readable([partial(_open, path, options) for path in sorted(usual, key=lambda path: not re.search(r"\d", path.stem))])
+    contents, signals = first_readable(
+        [partial(_open, path, options) for path in sorted(usual, key=lambda path: not re.search(r"\d", path.stem))]
+    )
     if signals and len(signals.parts) == 1:
         with formats.about(folder):
             history = folder_history(usual, contents, signals, options)
@@ -167,5 +180,7 @@ def in_file(path: Path, options: ReadOptions) -> list[Found]:
             return [(path, replace(history, outcome="running"), options) for history in histories]
     contents, signals = _open(path, options)
     with formats.about(path):
-        histories = [file_history(path, contents, signals, options)] if signals else table_histories(contents, "", options)
+        histories = (
+            [file_history(path, contents, signals, options)] if signals else table_histories(contents, "", options)
+        )
     return [(path, history, options) for history in histories]

@@ -14,7 +14,7 @@ from lifeleft.data import formats, units
 from lifeleft.data.formats.text import decode
 from lifeleft.data.history import MARKS, History
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.times import parse_dates
+from lifeleft.data.times import CALENDAR_S, parse_dates
 from lifeleft.errors import InputError
 
 EVENTS_FILE = "events.csv"
@@ -39,21 +39,41 @@ def read_events(path: Path, options: ReadOptions) -> dict[str, list[Event]]:
     """Events by bearing, in lower case. A time is a date, or a duration on the clock of an undated history."""
     with formats.about(path):
         lines = decode(path.read_bytes()).splitlines()
-        header = next((n for n, line in enumerate(lines) if re.search(r"(?i)\b(time|date)\w*\W.*\w|\W(time|date)", line) and re.search(r"(?i)bearing|asset", line)), None)
+        header = next(
+            (
+                n
+                for n, line in enumerate(lines)
+                if re.search(r"(?i)\b(time|date)\w*\W.*\w|\W(time|date)", line)
+                and re.search(r"(?i)bearing|asset", line)
+            ),
+            None,
+        )
         if header is None:
             raise InputError("it needs a header with the columns bearing, time and event")
         separator = max(",;\t", key=lines[header].count)
-        names, *rows = ([cell.strip() for cell in row] for row in csv.reader(lines[header:], delimiter=separator, skipinitialspace=True))
-        places = [next((n for n, name in enumerate(names) if re.search(p, name.lower())), None) for p in ("bearing|asset", "time|date", "event$|kind|type")]
+        names, *rows = (
+            [cell.strip() for cell in row]
+            for row in csv.reader(lines[header:], delimiter=separator, skipinitialspace=True)
+        )
+        places = [
+            next((n for n, name in enumerate(names) if re.search(p, name.lower())), None)
+            for p in ("bearing|asset", "time|date", "event$|kind|type")
+        ]
         if None in places:
             raise InputError("it needs the columns bearing, time and event")
-        cells = [[(row + [""] * len(names))[place or 0] for place in places] for row in rows if any(row) and row[0][:1] != "#"]
+        cells = [
+            [(row + [""] * len(names))[place or 0] for place in places]
+            for row in rows
+            if any(row) and row[0][:1] != "#"
+        ]
         dates = parse_dates(pl.Series([time for _, time, _ in cells], dtype=pl.String), options.date_order)
         events: dict[str, list[Event]] = {}
         for (bearing, time, word), date in zip(cells, dates, strict=True):
             if (kind := re.sub(r"[ -]", "_", word.lower())) not in KINDS:
                 raise InputError(f"{word!r} is no event; use {', '.join(KINDS)}")
-            events.setdefault(bearing.lower().replace("\\", "/"), []).append(Event(date if np.isfinite(date) else units.seconds(time), kind))
+            events.setdefault(bearing.lower().replace("\\", "/"), []).append(
+                Event(date if np.isfinite(date) else units.seconds(time), kind)
+            )
     return events
 
 
@@ -64,7 +84,9 @@ def lives_of(events: Sequence[Event]) -> list[Life]:
     for time_s, kind in sorted(events, key=lambda event: (event.time_s, KINDS.index(event.kind))):
         if kind in ("failed", "replaced"):
             # A failure and then the replacement are one ending, and what lies between belongs to no life.
-            if not (follows_end and kind == "replaced" and lives[-1].outcome == "failed" and time_s - after_s < 7 * 86400):
+            if not (
+                follows_end and kind == "replaced" and lives[-1].outcome == "failed" and time_s - after_s < 7 * 86400
+            ):
                 lives.append(Life(after_s, time_s, installed_s, kind))
             after_s, installed_s, follows_end = time_s, np.nan, True
         elif kind == "installed":
@@ -96,12 +118,16 @@ def life_history(history: History, life: Life, events: Sequence[Event]) -> Histo
 
 def split(history: History, events: Sequence[Event]) -> list[History]:
     """A history for each life; if there are several they are named NAME#1, NAME#2 and so on."""
-    if any((event.time_s > 6e8) != (history.clock == "calendar") for event in events):
+    if any((event.time_s > CALENDAR_S) != (history.clock == "calendar") for event in events):
         wanted = "dates" if history.clock == "calendar" else "durations such as 36h, since its recordings have no dates"
         raise InputError(f"the times in {EVENTS_FILE} for {history.name} must be {wanted}")
     parts = [part for life in lives_of(events) if (part := life_history(history, life, events))]
     if not parts:
         raise InputError(f"{history.name}: by {EVENTS_FILE}, no recording lies within a life")
+    return numbered(parts)
+
+
+def numbered(parts: list[History]) -> list[History]:
     if len(parts) == 1:
         return parts
     return [replace(part, name=f"{part.name}#{n}", current=n == len(parts)) for n, part in enumerate(parts, 1)]

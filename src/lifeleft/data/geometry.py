@@ -29,7 +29,9 @@ class Geometry:
             numbers = int(count), float(sizes[0]), float(sizes[1]), *map(float, sizes[2:])
             count_, ball, pitch, angle = (*numbers, 0.0) if len(numbers) == 3 else numbers
         except (ValueError, IndexError):
-            raise InputError(f"--geometry is COUNT,BALL_MM,PITCH_MM,DEG, such as 9,7.94,39.04,0; got {text!r}") from None
+            raise InputError(
+                f"--geometry is COUNT,BALL_MM,PITCH_MM,DEG, such as 9,7.94,39.04,0; got {text!r}"
+            ) from None
         return cls(int(count_), ball, pitch, angle)
 
     @classmethod

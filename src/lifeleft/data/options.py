@@ -37,7 +37,11 @@ def _unit(value: Any) -> str:
 def _sensitivity(value: Any) -> float:
     number, _, per = str(value).lower().replace(" ", "").partition("v/")
     millivolts = bool(per) and number.endswith("m")
-    return _positive(number[:-1] if millivolts else number) / (1000 if millivolts else 1) / units.acceleration_factor(per or "g")
+    return (
+        _positive(number[:-1] if millivolts else number)
+        / (1000 if millivolts else 1)
+        / units.acceleration_factor(per or "g")
+    )
 
 
 def _words(value: Any) -> tuple[str, ...]:
@@ -78,7 +82,9 @@ class ReadOptions:
         "sensitivity", "N", _sensitivity, "Counts or volts per g, or a value such as 100mV/g."
     )
     channels: tuple[str, ...] | None = _option("channels", "LIST", _words, "Channels, by name or number from 1.")
-    cut_s: float | None = _option("cut", "TIME", _duration, "Cut one long recording into a history of this length each.")
+    cut_s: float | None = _option(
+        "cut", "TIME", _duration, "Cut one long recording into a history of this length each."
+    )
     columns: tuple[str, ...] | None = _option(
         "columns", "LIST", _pairs, "What columns hold, such as rms=VIB_101,rpm=SPEED."
     )
@@ -113,6 +119,12 @@ class ReadOptions:
         if "bearing" in values and "geometry" not in values:
             values["geometry"] = Geometry.named(values["bearing"])
         return cls(**values)
+
+    @classmethod
+    def by_flag(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The same values, each under its option's name."""
+        flags = {each.name: each.metadata["flag"] for each in fields(cls)}
+        return {flags.get(key, key): value for key, value in given.items()}
 
     def over(self, other: "ReadOptions") -> "ReadOptions":
         """These options, with `other` filling what they leave open."""

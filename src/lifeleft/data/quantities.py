@@ -10,7 +10,10 @@ _PATTERNS = {
     "rpm": r"rpm|speed|drehzahl",
     "load_n": r"load",
     "temperature_c": r"temp|temperature|temperatur",
-    "time": r"time|times|timestamp|datetime|date|zeit|datum|x value|elapsed|^(t|ts|sec|secs|seconds|minutes|hours|days)( \w+)?$",
+    "time": (
+        r"time|times|timestamp|datetime|date|zeit|datum|x value|elapsed|^(t|ts|sec|secs|seconds|minutes|hours|days)( "
+        r"\w+)?$"
+    ),
     "index": r"^(index|idx|sample|samples|n|no|nr|i|row|id|unnamed \d+|sample (no|number|index))$",
     "recording": r"^(recording|record|snapshot|burst)( (id|no|number))?$",
     "bearing": r"^(bearing|asset|equipment)( (id|name))?$",

@@ -22,11 +22,16 @@ class Waveform(NamedTuple):
     channels: tuple[str, ...]
 
     @classmethod
-    def of(cls, values: ArrayLike, rate_hz: float | None, factors: ArrayLike = 1, channels: tuple[str, ...] = ()) -> "Waveform":
+    def of(
+        cls, values: ArrayLike, rate_hz: float | None, factors: ArrayLike = 1, channels: tuple[str, ...] = ()
+    ) -> "Waveform":
         """Check samples shaped (sample) or (channel, sample), and scale each channel to g by its factor."""
         array = np.atleast_2d(values)
         if array.ndim != 2 or array.dtype.kind not in "fiu" or len(array) > MAX_CHANNELS:
-            raise InputError(f"a waveform is real numbers shaped (channel, sample), with at most {MAX_CHANNELS} channels; got {array.shape}")
+            raise InputError(
+                f"a waveform is real numbers shaped (channel, sample), with at most {MAX_CHANNELS} channels; got "
+                f"{array.shape}"
+            )
         if array.shape[1] < MIN_SAMPLES:
             raise DamagedFileError(f"only {array.shape[1]} samples; a recording needs at least {MIN_SAMPLES}")
         if rate_hz is None or not 0 < rate_hz < math.inf:

@@ -12,7 +12,7 @@ from lifeleft.data.formats.contents import Contents
 from lifeleft.data.history import Asset, History, Source, new_log
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.recording import Recording
-from lifeleft.data.times import parse_dates, times_in_names
+from lifeleft.data.times import CALENDAR_S, parse_dates, times_in_names
 from lifeleft.data.waveforms import FileSource, Signals, signals_of
 from lifeleft.errors import DamagedFileError, InputError
 
@@ -28,11 +28,15 @@ def file_history(path: Path, contents: Contents, signals: Signals, options: Read
     clock = "elapsed" if offsets is not None or options.interval_s or count == 1 else "order"
     times = np.arange(count) * (options.interval_s or 1.0) if offsets is None else offsets
     start = np.fmax(*(times_in_names([path.name], options.date_order), _starts([contents.start], options)))[0]
-    if times[0] > 6e8:
+    if times[0] > CALENDAR_S:
         clock = "calendar"
     elif np.isfinite(start) and clock == "elapsed":
         times, clock = times - times[0] + start, "calendar"
-    sources: list[Source] = [FileSource(path, options, part) for part in range(count)] if count > 1 else [Recording(0, first.values, rate_hz=first.rate_hz, channels=first.channels)]
+    sources: list[Source] = (
+        [FileSource(path, options, part) for part in range(count)]
+        if count > 1
+        else [Recording(0, first.values, rate_hz=first.rate_hz, channels=first.channels)]
+    )
     asset = Asset.of(options, unit_known=signals.unit_known)
     return History("", new_log(times, **signals.conditions), sources, asset=asset, clock=clock, notes=signals.notes)
 
@@ -41,7 +45,9 @@ def folder_history(files: list[Path], first: Contents, signals: Signals, options
     """The history of a file to each recording: timed by their names, else their contents, else their numbers."""
     notes, clock = list(signals.notes), "calendar"
     times = times_in_names([path.name for path in files], options.date_order)
-    starts, conditions = _facts(files, options) if signals.conditions or (first.start and not _distinct(times)) else ([], {})
+    starts, conditions = (
+        _facts(files, options) if signals.conditions or (first.start and not _distinct(times)) else ([], {})
+    )
     if not _distinct(times) and _distinct(inside := _starts(starts, options)):
         times = inside
     if _distinct(times):
@@ -59,7 +65,9 @@ def folder_history(files: list[Path], first: Contents, signals: Signals, options
         notes.append(f"{len(left_out)} files have no time or number of their own and are left out: {names}")
     log = new_log(times[order], **{name: values[order] for name, values in conditions.items()})
     sources = [FileSource(files[index], options) for index in order]
-    return History("", log, sources, asset=Asset.of(options, unit_known=signals.unit_known), clock=clock, notes=tuple(notes))
+    return History(
+        "", log, sources, asset=Asset.of(options, unit_known=signals.unit_known), clock=clock, notes=tuple(notes)
+    )
 
 
 def _distinct(times: np.ndarray) -> bool:
@@ -68,7 +76,11 @@ def _distinct(times: np.ndarray) -> bool:
 
 
 def _starts(texts: list[str | None], options: ReadOptions) -> np.ndarray:
-    return parse_dates(pl.Series(texts, dtype=pl.String), options.date_order) if any(texts) else np.full(len(texts), np.nan)
+    return (
+        parse_dates(pl.Series(texts, dtype=pl.String), options.date_order)
+        if any(texts)
+        else np.full(len(texts), np.nan)
+    )
 
 
 def _facts(files: list[Path], options: ReadOptions) -> tuple[list[str | None], dict[str, np.ndarray]]:
@@ -101,5 +113,7 @@ def _numbers(stems: list[str]) -> np.ndarray:
             numbers[members] = counting[0] // step
             return numbers
     if len(set(shapes)) > 1 and min(shapes.count(shape) for shape in set(shapes)) > 3:
-        raise InputError(f"its files form several series ({', '.join(sorted(set(shapes))[:3])}); put each in a folder of its own")
+        raise InputError(
+            f"its files form several series ({', '.join(sorted(set(shapes))[:3])}); put each in a folder of its own"
+        )
     return np.arange(len(stems), dtype=float)

@@ -85,7 +85,16 @@ def simulate(
     passes = {"inner_race": 1.0, "rolling_element": geometry.orders["cage"]}.get(fault or "", 0.0)
     orders = geometry.orders[fault or "cage"], passes
     sources = [
-        _Snapshot((seed, step), rate_hz, (channels, samples), rpm * speed, orders, resonance_hz, level * (1 + size / 3), level * size)
+        _Snapshot(
+            (seed, step),
+            rate_hz,
+            (channels, samples),
+            rpm * speed,
+            orders,
+            resonance_hz,
+            level * (1 + size / 3),
+            level * size,
+        )
         for step, (speed, level, size) in enumerate(zip(speeds, levels, damage, strict=True))
     ]
     log, asset = new_log(steps * interval_s, rpm=rpm * speeds), Asset(age_s=0.0, geometry=geometry)
@@ -97,9 +106,13 @@ def write_simulated(history: History, folder: str | os.PathLike[str]) -> None:
     for number, source in enumerate(history.sources, 1):
         waveform = source()
         columns = {f"{name} (g)": values for name, values in zip("xyzuvw", waveform.values, strict=False)}
-        write_atomically(Path(folder, f"{number:04}.csv"), pl.DataFrame(columns).write_csv(float_precision=5), durable=False)
+        write_atomically(
+            Path(folder, f"{number:04}.csv"), pl.DataFrame(columns).write_csv(float_precision=5), durable=False
+        )
     log, shape = history.log, history.asset.geometry
-    write_table(Path(folder, "speed.csv"), pl.DataFrame({"time_s": log["time_s"] - log["time_s"][0], "rpm": log["rpm"]}))
+    write_table(
+        Path(folder, "speed.csv"), pl.DataFrame({"time_s": log["time_s"] - log["time_s"][0], "rpm": log["rpm"]})
+    )
     settings = [
         "# Simulated data",
         f"rate = {waveform.rate_hz}",

@@ -11,7 +11,7 @@ from lifeleft.data.formats.contents import Column, Contents
 from lifeleft.data.history import CONDITIONS, Asset, History, new_log
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.quantities import FEATURES, LEVELS, quantity_of
-from lifeleft.data.times import parse_dates
+from lifeleft.data.times import CALENDAR_S, parse_dates
 from lifeleft.errors import InputError
 
 _EXCEL_EPOCH_DAYS = 25569
@@ -27,7 +27,11 @@ def is_table(contents: Contents, options: ReadOptions) -> bool:
     if options.rate_hz or "time" not in kinds:
         return False
     column = contents.columns[kinds.index("time")]
-    times = column.values[:64] * (units.in_seconds(column.unit) or 0) if column.numeric else parse_dates(column.values[:64], "dmy")
+    times = (
+        column.values[:64] * (units.in_seconds(column.unit) or 0)
+        if column.numeric
+        else parse_dates(column.values[:64], "dmy")
+    )
     return bool((np.abs(np.diff(times)) >= 1).mean() > 0.5) if len(times) > 1 else False
 
 
@@ -41,9 +45,15 @@ def table_histories(contents: Contents, name: str, options: ReadOptions) -> list
         notes.append("the last row is cut off and is left out")
     elif untimed := np.isnan(times).sum():
         notes.append(f"{untimed} rows have no readable time and are left out")
-    notes += [f"{c.name} has cells such as {c.unreadable[:40]!r}, taken as missing" for c in contents.columns if c.unreadable]
+    notes += [
+        f"{c.name} has cells such as {c.unreadable[:40]!r}, taken as missing" for c in contents.columns if c.unreadable
+    ]
     log = new_log(times, **_conditions(contents.columns, kinds))
-    owners = np.asarray(contents.columns[kinds.index("bearing")].values).astype(str) if "bearing" in kinds else np.full(len(log), "")
+    owners = (
+        np.asarray(contents.columns[kinds.index("bearing")].values).astype(str)
+        if "bearing" in kinds
+        else np.full(len(log), "")
+    )
     names, group = np.unique(owners, return_inverse=True)
     order = np.lexsort((times, group))
     order = order[np.isfinite(times[order])]
@@ -52,7 +62,9 @@ def table_histories(contents: Contents, name: str, options: ReadOptions) -> list
     asset, histories = Asset.of(options, unit_known=any(units.in_g(column.unit) for column in contents.columns)), []
     for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
         kept = rows[np.append(True, np.diff(times[rows]) > 0)]
-        repeats = [f"{len(rows) - len(kept)} rows repeat an earlier time and are left out"] if len(kept) < len(rows) else []
+        repeats = (
+            [f"{len(rows) - len(kept)} rows repeat an earlier time and are left out"] if len(kept) < len(rows) else []
+        )
         histories.append(
             History(
                 f"{name}:{owners[rows[0]]}" if len(names) > 1 else name,
@@ -91,7 +103,11 @@ def _features(columns: list[Column], kinds: list[str | None], options: ReadOptio
             factor = (units.in_g(options.unit or column.unit) or 1) if kind in LEVELS else 1
             channel = quantity_of(column.name).channel.removesuffix(column.unit.lower()).strip()
             found.setdefault(channel, {})[f"{channel} {kind}".strip().replace(" ", "_")] = column.values * factor
-    return {key: values for channel in choose(list(found.values()), list(found), options.channels) for key, values in channel.items()}
+    return {
+        key: values
+        for channel in choose(list(found.values()), list(found), options.channels)
+        for key, values in channel.items()
+    }
 
 
 def _conditions(columns: list[Column], kinds: list[str | None]) -> dict[str, np.ndarray]:
@@ -99,7 +115,11 @@ def _conditions(columns: list[Column], kinds: list[str | None]) -> dict[str, np.
     for column, kind in zip(columns, kinds, strict=True):
         if kind in CONDITIONS and column.numeric:
             unit, values = units.plain(column.unit), column.values
-            factor = {"meter_s": units.in_seconds(unit) or 3600, "rpm": 60 if unit == "hz" else 1, "load_n": 1000 if unit == "kn" else 1}
+            factor = {
+                "meter_s": units.in_seconds(unit) or 3600,
+                "rpm": 60 if unit == "hz" else 1,
+                "load_n": 1000 if unit == "kn" else 1,
+            }
             conditions[kind] = (values - 32) / 1.8 if unit in ("f", "°f", "degf") else values * factor.get(kind, 1)
     return conditions
 
@@ -114,13 +134,17 @@ def row_times(columns: list[Column], kinds: list[str | None], options: ReadOptio
             raise InputError("its times have no dates; add a date column")
         cells: pl.Series = dates[0] + " " + clocks[0] if clocks else dates[0]
         return parse_dates(cells, options.date_order), "calendar"
-    timed = timed or [column._replace(unit=column.unit or "h") for column, kind in zip(columns, kinds, strict=True) if kind == "meter_s"]
+    timed = timed or [
+        column._replace(unit=column.unit or "h")
+        for column, kind in zip(columns, kinds, strict=True)
+        if kind == "meter_s"
+    ]
     if timed:
         column = timed[0]
         values, unit_s = column.values.astype(float), units.in_seconds(column.unit) or units.in_seconds(column.name)
         first = np.nanmin(values)
         for per_second in (1, 1e3, 1e6, 1e9):
-            if 6e8 < first / per_second < 4e9 and unit_s in (None, 1 / per_second):
+            if CALENDAR_S < first / per_second < 4e9 and unit_s in (None, 1 / per_second):
                 return values / per_second, "calendar"
         if unit_s:
             return values * unit_s, "elapsed"
@@ -129,7 +153,11 @@ def row_times(columns: list[Column], kinds: list[str | None], options: ReadOptio
         if 30_000 < first < 60_000 and not options.interval_s:
             return np.round((values - _EXCEL_EPOCH_DAYS) * 86400), "calendar"
     if not options.interval_s:
-        cause = f"{timed[0].name!r} has no unit; name it like time_min, or" if timed else "there is no time column; add one, or"
+        cause = (
+            f"{timed[0].name!r} has no unit; name it like time_min, or"
+            if timed
+            else "there is no time column; add one, or"
+        )
         raise InputError(f"{cause} give the time between rows with --interval")
     counts = timed[0].values if timed else np.arange(len(columns[0].values))
     steps = np.diff(np.unique(counts[np.isfinite(counts)]))

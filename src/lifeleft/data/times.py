@@ -9,11 +9,15 @@ import polars as pl
 
 from lifeleft.errors import InputError
 
+CALENDAR_S = 6e8
+"""A time past this, which is in 1989, is a date. Nothing is watched for 19 years on an elapsed clock."""
 _CLOCKS = (" %H:%M:%S%.f", " %H:%M", "", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S%.f %p", " %I:%M %p")
 _PLAIN_DATES = ("%Y-%m-%d", "%d-%b-%y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%Y%m%d")
 _ORDERED_DATES = {"dmy": ("%d-%m-%y", "%d-%m-%Y"), "mdy": ("%m-%d-%y", "%m-%d-%Y")}
 _CLOCK_IN_NAME = r"(?:[T _.-]+(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(\.\d+)?)?)?(?!\d)"
-_YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0\d|1[0-2])[-_.]?([0-3]\d)" + _CLOCK_IN_NAME.replace("+(", "*(", 1))
+_YEAR_FIRST = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)[-_.]?(0\d|1[0-2])[-_.]?([0-3]\d)" + _CLOCK_IN_NAME.replace("+(", "*(", 1)
+)
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)[-_.](\d\d?)[-_.]((?:19|20)\d\d)" + _CLOCK_IN_NAME)
 _EPOCH = re.compile(r"(?<!\d)([12]\d{9})(\d{3})?(?!\d)")
 
@@ -32,7 +36,9 @@ def parse_dates(cells: pl.Series, date_order: str | None) -> np.ndarray:
     plain = _parse(text, _PLAIN_DATES, text.str.contains(r"^(\d{4}|\d*-?[A-Za-z])"))
     ordered = text.str.contains(r"^\d\d?-\d\d?-")
     orders = [date_order] if date_order else ["dmy", "mdy"]
-    readings = sorted((_parse(text, _ORDERED_DATES[order], ordered) for order in orders), key=lambda t: np.isnan(t).sum())
+    readings = sorted(
+        (_parse(text, _ORDERED_DATES[order], ordered) for order in orders), key=lambda t: np.isnan(t).sum()
+    )
     best, other = readings[0], readings[-1]
     if np.isnan(best).sum() == np.isnan(other).sum() and (differing := np.flatnonzero(np.abs(best - other) > 0)).size:
         raise InputError(

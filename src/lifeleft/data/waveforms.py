@@ -124,12 +124,16 @@ def _rate_hz(times: np.ndarray | None) -> float | None:
     return next(rate for rate in roundings if abs(rate * step_s - 1) <= doubt)
 
 
-def _in_g(candidates: list[Column], contents: Contents, options: ReadOptions) -> tuple[list[Column], list[float], list[str]]:
+def _in_g(
+    candidates: list[Column], contents: Contents, options: ReadOptions
+) -> tuple[list[Column], list[float], list[str]]:
     def factor(column: Column) -> float | None:
         volts = {"v": 1.0, "volt": 1.0, "volts": 1.0, "mv": 1e-3}.get(units.plain(column.unit))
         if options.sensitivity and (volts or not column.unit or units.plain(column.unit) == "counts"):
             return (volts or 1) / options.sensitivity
-        other = units.in_g(column.unit) is None if column.unit else any(w in column.name.lower() for w in _NOT_ACCELERATION)
+        other = (
+            units.in_g(column.unit) is None if column.unit else any(w in column.name.lower() for w in _NOT_ACCELERATION)
+        )
         if other and not (options.channels and options.unit):
             return None
         if options.unit or column.unit:
@@ -140,7 +144,9 @@ def _in_g(candidates: list[Column], contents: Contents, options: ReadOptions) ->
     usable = [(column, scale) for column in chosen if (scale := factor(column))]
     others = ", ".join(f"{column.name} ({column.unit or 'by its name'})" for column in chosen if not factor(column))
     if others and (not usable or options.channels):
-        raise InputError(f"{others} is not acceleration. For volts give --sensitivity; to overrule the file, --channels with --unit")
+        raise InputError(
+            f"{others} is not acceleration. For volts give --sensitivity; to overrule the file, --channels with --unit"
+        )
     if not usable:
         raise DamagedFileError("it holds no signal")
     notes = [f"{others} is not acceleration and is left out"] if others else []

@@ -63,7 +63,9 @@ def find_comb(envelope: Envelope, expected_hz: float, sideband_hz: float | None,
     if shaft:
         # The highest harmonic tells best whether the comb is the shaft's.
         orders = np.round(lines_hz / shaft)
-        prominence[np.abs(lines_hz - orders * shaft) * HARMONICS / np.arange(1, HARMONICS + 1) < 1.5 * envelope.resolution_hz] = 0
+        prominence[
+            np.abs(lines_hz - orders * shaft) * HARMONICS / np.arange(1, HARMONICS + 1) < 1.5 * envelope.resolution_hz
+        ] = 0
     sides = np.zeros(1)
     if sideband_hz and sideband_hz > 2 * envelope.resolution_hz:
         spacings = sideband_hz * np.linspace(1 - TOLERANCE, 1 + TOLERANCE, 13)[:, None, None]

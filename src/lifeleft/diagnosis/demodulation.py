@@ -34,7 +34,9 @@ def _robust_kurtosis(squared: np.ndarray) -> float:
     return float(np.median((parts**2).mean(axis=1) / np.maximum(parts.mean(axis=1) ** 2, 1e-30))) - 2
 
 
-def envelopes(signal: np.ndarray, rate_hz: float, *, narrowest_hz: float, highest_hz: float, count: int = 3) -> list[Envelope]:
+def envelopes(
+    signal: np.ndarray, rate_hz: float, *, narrowest_hz: float, highest_hz: float, count: int = 3
+) -> list[Envelope]:
     """The `count` most impulsive of the half-overlapping octave splits, and the upper three quarters as a whole."""
     spectrum = np.fft.rfft(signal)
     lines, resolution_hz = len(spectrum), rate_hz / len(signal)
@@ -61,7 +63,13 @@ def envelopes(signal: np.ndarray, rate_hz: float, *, narrowest_hz: float, highes
 def _spectrum(squared: np.ndarray, lines: int) -> tuple[np.ndarray, np.ndarray]:
     squared = np.minimum(squared, 2 * np.quantile(squared, 0.97))  # a lone spike would raise the whole floor
     mean, taper = squared.mean(), np.hanning(len(squared))
-    depth = 2 * np.abs(np.fft.rfft((squared - mean) * taper, n=_PADDING * len(squared))[:lines]) / max(mean * taper.sum(), 1e-30)
+    depth = (
+        2
+        * np.abs(np.fft.rfft((squared - mean) * taper, n=_PADDING * len(squared))[:lines])
+        / max(mean * taper.sum(), 1e-30)
+    )
     blocks = np.array_split(np.arange(len(depth)), max(1, min(16, len(depth) // (40 * _PADDING))))
-    floor = np.interp(np.arange(len(depth)), [block.mean() for block in blocks], [np.median(depth[block]) for block in blocks])
+    floor = np.interp(
+        np.arange(len(depth)), [block.mean() for block in blocks], [np.median(depth[block]) for block in blocks]
+    )
     return depth, (depth / np.maximum(floor, 1e-12)) ** 2

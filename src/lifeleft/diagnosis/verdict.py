@@ -70,7 +70,9 @@ def diagnose_waveform(waveform: Waveform, rpm: float, geometry: Geometry) -> Dia
     for channel in alive:
         unit = ((signals[channel] - signals[channel].mean()) / signals[channel].std()).astype(np.float32)
         highest_hz = max(expected.values())
-        for envelope in envelopes(unit, rate_hz, narrowest_hz=4 * highest_hz, highest_hz=(HARMONICS + 0.6) * highest_hz):
+        for envelope in envelopes(
+            unit, rate_hz, narrowest_hz=4 * highest_hz, highest_hz=(HARMONICS + 0.6) * highest_hz
+        ):
             shaft = shaft_hz(envelope, turn_hz)
             combs = {part: find_comb(envelope, hz, sidebands.get(part), shaft) for part, hz in expected.items()}
             found.append(replace(unknown, channel=waveform.channels[channel], evidence=combs, envelope=envelope))
@@ -101,7 +103,9 @@ def _verdict(found: list[Diagnosis]) -> Diagnosis:
         if not any(comb.whole and comb.depth >= _LEAST_DEPTH["outer_race"] for comb in broad):
             strength[part] = min(0.75 * strength[part], max(_DOUBTFUL, 0.6 * strength[part]))
     for part, other in permutations(FAULTS, 2):
-        if strength[other] > max(_SURE, strength[part] / 2) and _is_sideband(combs[part], combs[other], found[0].rpm / 60):
+        if strength[other] > max(_SURE, strength[part] / 2) and _is_sideband(
+            combs[part], combs[other], found[0].rpm / 60
+        ):
             strength[part] = 0
     ranked = sorted(FAULTS, key=lambda part: -strength[part])
     part, rival = ranked[0], next(each for each in ranked[1:] if each != "cage")
@@ -113,7 +117,10 @@ def _verdict(found: list[Diagnosis]) -> Diagnosis:
     if strength[part] < _MARGIN * strength[rival]:
         return replace(best[part], reason=f"the {words} and the {rival.replace('_', ' ')} both fit")
     sides = f", with {comb.sidebands} sidebands" if comb.sidebands else ""
-    reason = f"{comb.harmonics} harmonics of {comb.found_hz:.1f} Hz stand up to {max(comb.prominence_db):.0f} dB above the floor{sides}"
+    reason = (
+        f"{comb.harmonics} harmonics of {comb.found_hz:.1f} Hz stand up to {max(comb.prominence_db):.0f} dB above the "
+        f"floor{sides}"
+    )
     return replace(best[part], fault=part, reason=reason)
 
 

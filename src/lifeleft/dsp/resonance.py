@@ -108,7 +108,9 @@ def _salsa(
     for iteration in range(iterations):
         parts[:] = 0
         for index, (band, z) in enumerate(zip(subbands, states, strict=True)):
-            _step(z, analyse(misfit, index), real.type(band.penalty / (2 * mu)), real.type(relaxation if iteration else 1))
+            _step(
+                z, analyse(misfit, index), real.type(band.penalty / (2 * mu)), real.type(relaxation if iteration else 1)
+            )
             _scatter(scipy.fft.rfft(z).view(real), band.first, band.synthesis, parts[band.side].view(real))
         misfit = (target - parts[0] - parts[1]) * real.type(1 / (mu + 2))
     penalties = [

@@ -93,7 +93,14 @@ def _starting_centres(init: str | ArrayLike, n_modes: int, samples: int, seed: i
 
 @kernel
 def _solve(
-    spectrum: np.ndarray, modes: np.ndarray, centres: np.ndarray, alpha: float, tau: float, tol: float, dc: bool, most: int
+    spectrum: np.ndarray,
+    modes: np.ndarray,
+    centres: np.ndarray,
+    alpha: float,
+    tau: float,
+    tol: float,
+    dc: bool,
+    most: int,
 ) -> tuple[int, bool]:
     """Fill `modes` with the mode spectra and move `centres`; return the sweeps made and whether they converged.
 
@@ -145,7 +152,9 @@ def _solve(
 
 
 @kernel
-def _update(residual: np.ndarray, mode: np.ndarray, frequency: np.ndarray, centre: float, measure: bool) -> tuple[float, float, float]:
+def _update(
+    residual: np.ndarray, mode: np.ndarray, frequency: np.ndarray, centre: float, measure: bool
+) -> tuple[float, float, float]:
     """Wiener-filter one mode; return its power, its moment about the old centre, and its squared change."""
     power = moment = change = residual.dtype.type(0)
     one = residual.dtype.type(1)

@@ -23,7 +23,9 @@ EXPERIMENTS = {
     "simulation": Experiment("Dual-Q decomposition and MFPE of a simulated signal. Needs no data.", simulation),
     "macnn-xjtu": Experiment(
         "MACNN and its ablations: XJTU-SY Bearing1_2 to Bearing1_1.",
-        Comparison("XJTU-SY", (Split(("Bearing1_2",), "Bearing1_1"),), published.MACNN_XJTU, piecewise=False, in_minutes=True),
+        Comparison(
+            "XJTU-SY", (Split(("Bearing1_2",), "Bearing1_1"),), published.MACNN_XJTU, piecewise=False, in_minutes=True
+        ),
     ),
     "macnn-ims": Experiment(
         "MACNN and its ablations: IMS test 1, bearing 3, interpolated and from bearing 4.",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -70,7 +70,9 @@ def condition_of(history: History) -> str:
     return " ".join(f"{np.median(values):.2g}" for values in known if values.size)
 
 
-def groups_of(histories: Sequence[History], key: Callable[[History], str], most: int | None = None) -> list[list[History]]:
+def groups_of(
+    histories: Sequence[History], key: Callable[[History], str], most: int | None = None
+) -> list[list[History]]:
     """Histories that share the key or a machine, in at most `most` groups."""
     groups: list[list[History]] = []
     owner: dict[str, list[History]] = {}
@@ -103,9 +105,13 @@ def evaluate(
     folds = [([each for each in histories if each not in group], group) for group in held_out]
     for training, group in folds:
         if shared := {each.group for each in training} & {each.group for each in group}:
-            raise InputError(f"the machine {shared.pop()!r} is on both sides; its bearings shake each other, so test all or none")
+            raise InputError(
+                f"the machine {shared.pop()!r} is on both sides; its bearings shake each other, so test all or none"
+            )
         if not any(each.outcome == "failed" for each in training):
-            raise InputError(f"with {group[0].name} held out no failure is left to train on; give failures of two machines or more")
+            raise InputError(
+                f"with {group[0].name} held out no failure is left to train on; give failures of two machines or more"
+            )
     runs: list[Run] = []
     for method in methods:
         jobs = []
@@ -125,31 +131,48 @@ def _run_fold(policy: Policy, device: str, job: tuple) -> list[Run]:
     method, seed, training, group = job
     model = fit_observed(training, method, seed=seed, device=device)
     return [
-        Run(method.name, seed, life.history.name, life.failed, Monitor(model, None, policy).advance(life.history, life.measurements).table)
+        Run(
+            method.name,
+            seed,
+            life.history.name,
+            life.failed,
+            Monitor(model, None, policy).advance(life.history, life.measurements).table,
+        )
         for life in group
     ]
 
 
 def _evaluation(runs: list[Run], policy: Policy) -> Evaluation:
     scored = [(run, metrics.score_life(run.table)) for run in runs if run.failed]
-    rows = []
+    rows: list[dict[str, Any]] = []
     for method, seed in dict.fromkeys((run.method, run.seed) for run in runs):
         lives = [score for run, score in scored if (run.method, run.seed) == (method, seed)]
-        alarms = [(run.table["state"] == "critical").any() for run in runs if run[:2] == (method, seed) and not run.failed]
+        alarms = [
+            (run.table["state"] == "critical").any() for run in runs if run[:2] == (method, seed) and not run.failed
+        ]
         overall = metrics.summarise(lives, policy.failure_cost) if lives else {}
-        rows.append({"method": method, "failures": len(lives), **overall, "running": len(alarms), "false_alarms": sum(alarms)})
+        rows.append(
+            {"method": method, "failures": len(lives), **overall, "running": len(alarms), "false_alarms": sum(alarms)}
+        )
     summary = pl.DataFrame(rows).group_by("method", "failures", "running", maintain_order=True).mean()
-    scores = pl.DataFrame([{"method": run.method, "seed": run.seed, "bearing": run.bearing, **score} for run, score in scored])
+    scores = pl.DataFrame(
+        [{"method": run.method, "seed": run.seed, "bearing": run.bearing, **score} for run, score in scored]
+    )
     failures, notes = rows[0]["failures"], []
     if failures < ENOUGH_FAILURES:
-        notes.append(f"{failures} failures are too few to tell methods apart or to trust the coverage; it takes {ENOUGH_FAILURES} or more.")
+        notes.append(
+            f"{failures} failures are too few to tell methods apart or to trust the coverage; it takes "
+            f"{ENOUGH_FAILURES} or more."
+        )
     return Evaluation(runs, scores, summary, pl.DataFrame(list(_differences(scores)) if failures > 1 else []), notes)
 
 
 def _differences(scores: pl.DataFrame) -> Iterator[dict[str, object]]:
     from scipy.special import stdtrit
 
-    by_method = scores.group_by("method", "bearing", maintain_order=True).mean().partition_by("method", maintain_order=True)
+    by_method = (
+        scores.group_by("method", "bearing", maintain_order=True).mean().partition_by("method", maintain_order=True)
+    )
     for first, second in combinations(by_method, 2):
         for measure in ("loss_life", "loss_end"):
             gaps = (first[measure] - second[measure]).to_numpy()

@@ -26,7 +26,12 @@ def impacts_and_tone() -> tuple[np.ndarray, np.ndarray]:
 def simulation(settings: Settings) -> Findings:
     impacts, tone = impacts_and_tone()
     split, t = dsp.resonance_split(impacts + tone), np.arange(len(tone)) / _RATE_HZ
-    parts = {"signal": impacts + tone, "high resonance": split.high, "low resonance": split.low, "residual": split.residual}
+    parts = {
+        "signal": impacts + tone,
+        "high resonance": split.high,
+        "low resonance": split.low,
+        "residual": split.residual,
+    }
     hz, spectra = dsp.envelope_spectrum(np.stack([parts["signal"], split.low]), rate_hz=_RATE_HZ)
     entropies = dsp.multiscale_permutation_entropy(dsp.windows(split.low, size=512, hop=32))
     rows = [
@@ -35,9 +40,17 @@ def simulation(settings: Settings) -> Findings:
         ("the tone's 70 Hz leads the signal's envelope", "largest line, Hz", hz[spectra[0].argmax()]),
         ("the impacts' 40 Hz leads the low part's", "largest line, Hz", hz[spectra[1].argmax()]),
     ]
-    pictures = [Picture(f"Simulated: {name}", "Time, s", "Amplitude", [Curve(name, t, part)]) for name, part in parts.items()]
-    lines = [Curve(name, hz[hz < 400], spectrum[hz < 400]) for name, spectrum in zip(("signal", "low resonance"), spectra, strict=True)]
-    pictures += [Picture("Envelope spectra", "Frequency, Hz", "Amplitude", lines), *_fusion("simulated signal", FusedInputs(), entropies)]
+    pictures = [
+        Picture(f"Simulated: {name}", "Time, s", "Amplitude", [Curve(name, t, part)]) for name, part in parts.items()
+    ]
+    lines = [
+        Curve(name, hz[hz < 400], spectrum[hz < 400])
+        for name, spectrum in zip(("signal", "low resonance"), spectra, strict=True)
+    ]
+    pictures += [
+        Picture("Envelope spectra", "Frequency, Hz", "Amplitude", lines),
+        *_fusion("simulated signal", FusedInputs(), entropies),
+    ]
     return Findings({"simulation": pl.DataFrame(rows, ["published", "measure", "ours"], orient="row")}, pictures)
 
 
@@ -45,7 +58,12 @@ def _fusion(name: str, inputs: Inputs, rows: np.ndarray) -> list[Picture]:
     steps = np.arange(1, len(rows) + 1)
     return [
         Picture(f"Entropy matrix, {name}", "Window", "Scale", [Curve("nats", steps, rows, "matrix")]),
-        Picture(f"MFPE, {name} (paper protocol)", "Window", "MFPE", [Curve("MFPE", steps, inputs.with_hindsight(rows)[:, 0])]),
+        Picture(
+            f"MFPE, {name} (paper protocol)",
+            "Window",
+            "MFPE",
+            [Curve("MFPE", steps, inputs.with_hindsight(rows)[:, 0])],
+        ),
     ]
 
 
@@ -65,14 +83,26 @@ def of_recipe(recipe: Recipe, lives: Mapping[str, Observed], training: Sequence[
         history = lives[training[0]].history
         found, signal = features.tuning(history), features.tuning_signal(history)
         search = Curve("best", np.arange(len(found.curve)), found.curve)
-        pictures.append(Picture(f"Dung beetle search: K = {found.n_modes}, alpha = {found.alpha}", "Iteration", "Envelope entropy", [search]))
+        pictures.append(
+            Picture(
+                f"Dung beetle search: K = {found.n_modes}, alpha = {found.alpha}",
+                "Iteration",
+                "Envelope entropy",
+                [search],
+            )
+        )
         t, denoised = np.arange(len(signal)) / features.rate_hz, dsp.vmd_denoise(signal, found.n_modes, found.alpha)
-        pictures.append(Picture("VMD denoising", "Time, s", "g", [Curve("raw", t, signal), Curve("reconstructed", t, denoised)]))
+        pictures.append(
+            Picture("VMD denoising", "Time, s", "g", [Curve("raw", t, signal), Curve("reconstructed", t, denoised)])
+        )
     if not isinstance(inputs, SelectedInputs):
         return pictures + [picture for name, life in lives.items() for picture in _fusion(name, inputs, life.rows)]
     scores = inputs.selector([lives[name].rows for name in training]).scores_
     order, names = np.argsort(-scores), np.array(features.names(len(scores)))
     kept = np.isin(order, inputs.columns)
-    bars = [Curve(label, names[order[chosen]], scores[order[chosen]], "bars") for label, chosen in (("kept", kept), ("dropped", ~kept))]
+    bars = [
+        Curve(label, names[order[chosen]], scores[order[chosen]], "bars")
+        for label, chosen in (("kept", kept), ("dropped", ~kept))
+    ]
     pictures.append(Picture("Feature ranking", "", "0.7 correlation + 0.3 monotonicity", bars))
     return pictures + [indicator(name, inputs, life.rows) for name, life in lives.items()]

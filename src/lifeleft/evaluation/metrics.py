@@ -67,8 +67,8 @@ def score_life(table: pl.DataFrame) -> dict[str, float]:
         miss = np.log(np.maximum(truth, 1e-9))[:, None] - np.log(np.maximum(said, 1))
         scores[f"loss_{span}"] = 2 * np.maximum(LEVELS * miss, (LEVELS - 1) * miss).mean()
         scores[f"coverage_{span}"] = np.mean((said[:, 0] <= truth) & (truth <= said[:, -1]))
-    first = (usable["state"] == "critical").arg_true().first()
-    warned = isinstance(first, int) and last - first >= LEAD_RECORDINGS
+    first = next(iter((usable["state"] == "critical").arg_true()), last)
+    warned = last - first >= LEAD_RECORDINGS
     median = quantiles[:, len(LEVELS) // 2]
     plain = errors(left, median)
     scores |= {"warned": warned, "used": age[first] / age[-1] if warned else 1.0}

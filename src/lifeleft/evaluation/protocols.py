@@ -74,34 +74,62 @@ class Comparison:
         for split in self.splits:
             curves: list[Curve] = []
             for method in settings.methods or [METHODS[name] for name in self.figures]:
-                recipe = prepared(method, [histories[name] for name in split.train], epochs=settings.epochs, device=settings.device).network_recipe()
+                recipe = prepared(
+                    method, [histories[name] for name in split.train], epochs=settings.epochs, device=settings.device
+                ).network_recipe()
                 lives = {name: observe(histories[name], recipe.features) for name in (*split.train, split.test)}
                 training, test = _sides(split, lives)
                 recipe = replace(recipe, inputs=recipe.inputs.fit([side.life.rows[side.chosen] for side in training]))
                 if split == self.splits[0] and not curves:
                     findings.pictures += illustrations.of_recipe(recipe, lives, split.train)
-                labels = [next(iter(self._labels(name, side, None).values())) for name, side in zip(split.train, training, strict=True)]
+                labels = [
+                    next(iter(self._labels(name, side, None).values()))
+                    for name, side in zip(split.train, training, strict=True)
+                ]
                 truths = self._labels(split.test, test, recipe)
                 steps = np.flatnonzero(test.chosen) + 1
                 curves = curves or [Curve("truth", steps, next(iter(truths.values())))]
                 if method.name in self.figures and not self.stand_in and split == self.splits[0]:
-                    rows.append({"test": split.name, "labels": next(iter(truths)), "method": method.name, "protocol": "published", **self.figures[method.name]})
+                    rows.append(
+                        {
+                            "test": split.name,
+                            "labels": next(iter(truths)),
+                            "method": method.name,
+                            "protocol": "published",
+                            **self.figures[method.name],
+                        }
+                    )
                 for protocol in PROTOCOLS:
                     outputs = _outputs(f"{method.name}, {protocol}", recipe, protocol, training, labels, test, settings)
                     curves.append(Curve(f"{method.name}, {protocol} protocol", steps, outputs.mean(axis=0)))
                     rows += [
-                        {"test": split.name, "labels": kind, "method": method.name, "protocol": protocol, **self._scores(truth, outputs, test)}
+                        {
+                            "test": split.name,
+                            "labels": kind,
+                            "method": method.name,
+                            "protocol": protocol,
+                            **self._scores(truth, outputs, test),
+                        }
                         for kind, truth in truths.items()
                     ]
-            findings.pictures.append(Picture(f"Predictions against truth, {split.name} (mean of seeds)", "Row", "Life left, as labelled", curves))
+            findings.pictures.append(
+                Picture(
+                    f"Predictions against truth, {split.name} (mean of seeds)", "Row", "Life left, as labelled", curves
+                )
+            )
         table = pl.DataFrame(rows, infer_schema_length=None)
         first = ["test", "labels", "method", "protocol"]
         findings.tables["errors"] = table.select(*first, *sorted(set(table.columns) - set(first)))
         if self.piecewise:
             findings.tables["onsets"] = onset_table(self.data_set, lives, split.train)
         unit = "minutes (`mae_share` is of the life)" if self.in_minutes else "shares of the label's range"
-        findings.notes.append(f"Errors are in {unit}: the mean, and as `_sd` the spread, over {settings.seeds} seeds of {recipe.epochs} epochs.")
-        findings.notes += ["This is a stand-in for a published experiment, so no published figure applies."] * self.stand_in
+        findings.notes.append(
+            f"Errors are in {unit}: the mean, and as `_sd` the spread, over {settings.seeds} seeds of "
+            f"{recipe.epochs} epochs."
+        )
+        findings.notes += [
+            "This is a stand-in for a published experiment, so no published figure applies."
+        ] * self.stand_in
         return findings
 
     def _labels(self, name: str, side: _Side, recipe: Recipe | None) -> dict[str, np.ndarray]:
@@ -118,7 +146,10 @@ class Comparison:
     def _scores(self, truth: np.ndarray, outputs: np.ndarray, test: _Side) -> dict[str, float]:
         signs = test.life.signs
         scale = (signs["age_s"][-1] + signs["spacing_s"][-1]) / 60 if self.in_minutes else 1
-        runs = [metrics.errors(truth * scale, each * scale) | {"phm_score": metrics.phm_score(truth, each)} for each in outputs]
+        runs = [
+            metrics.errors(truth * scale, each * scale) | {"phm_score": metrics.phm_score(truth, each)}
+            for each in outputs
+        ]
         scores = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
         if len(runs) > 1:
             scores |= {f"{name}_sd": float(np.std([run[name] for run in runs], ddof=1)) for name in ("rmse", "mae")}
@@ -136,7 +167,13 @@ def _sides(split: Split, lives: Mapping[str, Observed]) -> tuple[list[_Side], _S
 
 
 def _outputs(
-    title: str, recipe: Recipe, protocol: str, training: Sequence[_Side], labels: list[np.ndarray], test: _Side, settings: Settings
+    title: str,
+    recipe: Recipe,
+    protocol: str,
+    training: Sequence[_Side],
+    labels: list[np.ndarray],
+    test: _Side,
+    settings: Settings,
 ) -> np.ndarray:
     """The network's output on the test rows, for each seed."""
     mapped = recipe.inputs.with_hindsight if protocol == "paper" else recipe.inputs.live
@@ -157,7 +194,9 @@ def _run(settings: Settings, job: _Job) -> np.ndarray:
     if not isinstance(job.recipe.architecture, str):  # nothing tells when the user's own network has changed
         return compute()
     training = {name: value for name, value in vars(job.recipe).items() if name not in ("features", "inputs")}
-    return disk.cached(settings.runs / f"{disk.key_of((training, job.seed), *job.inputs, *job.labels, job.test)}.npy", compute)
+    return disk.cached(
+        settings.runs / f"{disk.key_of((training, job.seed), *job.inputs, *job.labels, job.test)}.npy", compute
+    )
 
 
 def onset_table(data_set: str, lives: Mapping[str, Observed], training: Sequence[str]) -> pl.DataFrame:
@@ -169,7 +208,14 @@ def onset_table(data_set: str, lives: Mapping[str, Observed], training: Sequence
             for name, life in sorted(lives.items()):
                 count, ours = len(life.rows), inputs.onset(life.rows).row
                 theirs = published_onsets(data_set, name, count)[0]
-                yield {"features": rule, "bearing": f"{data_set} {name}", "rows": count, "published": theirs, "ours": ours, "share_off": (ours - theirs) / count}
+                yield {
+                    "features": rule,
+                    "bearing": f"{data_set} {name}",
+                    "rows": count,
+                    "published": theirs,
+                    "ours": ours,
+                    "share_off": (ours - theirs) / count,
+                }
 
     return pl.DataFrame(list(rows()))
 
@@ -190,10 +236,15 @@ def onsets(settings: Settings) -> Findings:
             lives = {name: Observed.of(history, features) for name, history in histories.items()}
             tables.append(onset_table(data_set, lives, training))
             inputs = METHODS["tcnmabg"].network_recipe().inputs.fit([lives[name].rows for name in training])
-            findings.pictures += [illustrations.indicator(f"{data_set} {name}", inputs, life.rows) for name, life in lives.items()]
+            findings.pictures += [
+                illustrations.indicator(f"{data_set} {name}", inputs, life.rows) for name, life in lives.items()
+            ]
     if missing and not tables:
         raise missing
     findings.tables["onsets"] = table = pl.concat(tables).sort("features", descending=True, maintain_order=True)
     close = table.group_by("features", maintain_order=True).agg((pl.col("share_off").abs() <= 0.05).sum(), pl.len())
-    findings.notes += [f"With the features by {rule!r}, {hits} of {count} are within 5% of the life." for rule, hits, count in close.rows()]
+    findings.notes += [
+        f"With the features by {rule!r}, {hits} of {count} are within 5% of the life."
+        for rule, hits, count in close.rows()
+    ]
     return findings

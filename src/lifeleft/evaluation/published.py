@@ -54,9 +54,19 @@ TCNMABG_FEMTO = _table(
 
 # For each bearing, its rows and its first prediction time. The variance of the paper's test labels shows that
 # Bearing1_5 was probably scored with 257, not the 318 that it prints.
-ONSETS = {
-    "XJTU-SY": {"Bearing1_1": (984, 628), "Bearing1_2": (1288, 510), "Bearing1_3": (1264, 875), "Bearing1_5": (416, 318, 257)},
-    "FEMTO-ST": {"Bearing1_1": (2803, 1640), "Bearing1_2": (871, 827), "Bearing1_3": (2375, 1648), "Bearing1_4": (1428, 1112)},
+ONSETS: dict[str, dict[str, tuple[int, ...]]] = {
+    "XJTU-SY": {
+        "Bearing1_1": (984, 628),
+        "Bearing1_2": (1288, 510),
+        "Bearing1_3": (1264, 875),
+        "Bearing1_5": (416, 318, 257),
+    },
+    "FEMTO-ST": {
+        "Bearing1_1": (2803, 1640),
+        "Bearing1_2": (871, 827),
+        "Bearing1_3": (2375, 1648),
+        "Bearing1_4": (1428, 1112),
+    },
 }
 
 # The PHM 2012 challenge's answer for Bearing1_4, which disagrees with its files.

@@ -24,7 +24,9 @@ class FeatureSet:
 
     def prepared(self, training: Sequence[History]) -> Self:
         first = training[0].first_waveform()
-        return replace(self, rate_hz=first.rate_hz, channels=first.channels, window=min(self.window, first.values.shape[1]))
+        return replace(
+            self, rate_hz=first.rate_hz, channels=first.channels, window=min(self.window, first.values.shape[1])
+        )
 
     def fitted(self, waveform: Waveform) -> np.ndarray:
         """The samples at this set's rate and in its order of channels, or the reason why that would be unsound."""
@@ -45,7 +47,8 @@ class FeatureSet:
             values = dsp.resample(values, samples=round(values.shape[1] * self.rate_hz / rate_hz))
         if values.shape[1] < self.window:
             raise InputError(
-                f"it lasts {values.shape[1] / self.rate_hz:.3g} s and the model needs {self.window / self.rate_hz:.3g} s; "
+                f"it lasts {values.shape[1] / self.rate_hz:.3g} s and the model needs "
+                f"{self.window / self.rate_hz:.3g} s; "
                 "record for longer, or train on recordings like it"
             )
         return values

@@ -30,7 +30,9 @@ class Policy:
     """Also give the chance of failing within this time."""
 
     @classmethod
-    def parse(cls, notice: float | str | None = None, failure_cost: float = 10.0, horizon: float | str | None = None) -> "Policy":
+    def parse(
+        cls, notice: float | str | None = None, failure_cost: float = 10.0, horizon: float | str | None = None
+    ) -> "Policy":
         notice_s, horizon_s = (None if value is None else units.seconds(value) for value in (notice, horizon))
         if not 1 < failure_cost < np.inf or 0 in (notice_s, horizon_s):
             raise InputError("--failure-cost must be above 1, and --notice and --horizon above 0")
@@ -60,7 +62,10 @@ class Policy:
                 for each in experience.approaches
             ]
             early, low, middle, high = np.quantile(shown, [self.risk, 0.25, max(0.5, self.risk), 0.75])
-            gate, limit = np.where(strange, gate, early - (high - low) / 4), np.where(strange, limit, max(middle, doubled))
+            gate, limit = (
+                np.where(strange, gate, early - (high - low) / 4),
+                np.where(strange, limit, max(middle, doubled)),
+            )
         severity = moment.signs["severity"]
         found = [severity >= limit, (severity >= gate) & (chance >= self.risk), moment.signs["warming_c"] >= _WARMING_C]
         return np.select(found, [LEVEL, RISK, HEAT], NONE) * moment.degrading

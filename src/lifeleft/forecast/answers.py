@@ -38,7 +38,9 @@ def check_unit(model: Model, asset: Asset, name: str, signs: np.ndarray) -> None
         raise InputError(f"{name}: {doubt}")
 
 
-def answer_at(row: Mapping[str, Any], signs: Any, history: History, asset: Asset, model: Model, unlike: list[str]) -> Answer:
+def answer_at(
+    row: Mapping[str, Any], signs: Any, history: History, asset: Asset, model: Model, unlike: list[str]
+) -> Answer:
     age_from = "assumed" if asset.age_s is None else "unknown" if np.isnan(asset.age_s) else "declared"
     notes = []
     if unlike:

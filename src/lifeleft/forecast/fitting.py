@@ -45,7 +45,10 @@ class Observed:
         signs = Monitor(Model()).track(history, measurements)
         usable = signs["phase"] != UNUSABLE
         if history.outcome == "failed" and usable.sum() < MIN_RECORDINGS:
-            raise InputError(f"{history.name}: {usable.sum()} usable recordings are too few to train on; a life needs {MIN_RECORDINGS}")
+            raise InputError(
+                f"{history.name}: {usable.sum()} usable recordings are too few to train on; a life needs "
+                f"{MIN_RECORDINGS}"
+            )
         return cls(history, measurements, usable, signs[usable])
 
     @property
@@ -72,9 +75,14 @@ def with_outcomes(histories: Sequence[History], running: Sequence[History] = ())
             "--outcome failed, --running, an outcome in lifeleft.toml, or an events.csv"
         )
     found = [replace(each, outcome=each.outcome or "failed") for each in histories]
-    found += [replace(each, outcome="running") if each.current and each.outcome != "replaced" else each for each in running]
+    found += [
+        replace(each, outcome="running") if each.current and each.outcome != "replaced" else each for each in running
+    ]
     names = [each.name for each in found]
-    return [replace(each, name=f"{each.name} ({n + 1})") if names.count(each.name) > 1 else each for n, each in enumerate(found)]
+    return [
+        replace(each, name=f"{each.name} ({n + 1})") if names.count(each.name) > 1 else each
+        for n, each in enumerate(found)
+    ]
 
 
 def refuse_twins(lives: Sequence[Observed]) -> None:
@@ -84,12 +92,19 @@ def refuse_twins(lives: Sequence[Observed]) -> None:
         prints = life.fingerprints
         shared = [owners[each] for each in prints if each in owners]
         if len(shared) > min(len(prints) / 2, 20):
-            raise InputError(f"{shared[0].history.name} and {life.history.name} hold the same recordings; give each bearing once")
+            raise InputError(
+                f"{shared[0].history.name} and {life.history.name} hold the same recordings; give each bearing once"
+            )
         owners |= dict.fromkeys(prints, life)
 
 
 def fit(
-    histories: Sequence[History], method: str | Method = "default", *, seed: int = 0, epochs: int | None = None, device: str = "auto"
+    histories: Sequence[History],
+    method: str | Method = "default",
+    *,
+    seed: int = 0,
+    epochs: int | None = None,
+    device: str = "auto",
 ) -> Model:
     """A model from histories whose outcomes are all declared."""
     ready = prepared(method_of(method), histories, epochs=epochs, device=device)
@@ -105,7 +120,9 @@ def prepared(method: Method, training: Sequence[History], *, epochs: int | None,
         raise InputError(f"--epochs must be at least 1, not {epochs}")
     require_nets().choose_device(device)
     if not (failed := [each for each in training if each.outcome == "failed"]):
-        raise InputError(f"{method.name} learns from failures, and none of the histories failed; use the default method")
+        raise InputError(
+            f"{method.name} learns from failures, and none of the histories failed; use the default method"
+        )
     features = method.recipe.features.prepared(failed)
     return replace(method, recipe=replace(method.recipe, features=features, epochs=epochs or method.recipe.epochs))
 
@@ -115,7 +132,11 @@ def fit_observed(lives: Sequence[Observed], method: Method, *, seed: int = 0, de
         raise InputError("there is no history of more than one usable recording to train on")
     refuse_twins(lives)
     aged = [life for life in lives if not np.isnan(life.history.asset.age_s or 0)]
-    spans = [Span(s["age_s"][0], s["age_s"][-1] + s["spacing_s"][-1], life.failed, s["rpm"][-1], s["load_n"][-1]) for life in aged for s in [life.signs]]
+    spans = [
+        Span(s["age_s"][0], s["age_s"][-1] + s["spacing_s"][-1], life.failed, s["rpm"][-1], s["load_n"][-1])
+        for life in aged
+        for s in [life.signs]
+    ]
     life_law = LifeLaw.fit(spans) if any(span.failed for span in spans) else None
     if method.forecaster == "age" and life_law is None:
         raise InputError("the age method needs a failed history whose age is known")
@@ -126,14 +147,22 @@ def fit_observed(lives: Sequence[Observed], method: Method, *, seed: int = 0, de
     if method.recipe:
         network, calibrating, fractions, validation = _fit_networks(lives, method.recipe, seed, device)
     moments = [
-        Moment(life.signs, np.where(life.signs["spacing_s"] > 0, life.signs["spacing_s"], experience.spacing_s), fraction, experience.final_severity)
+        Moment(
+            life.signs,
+            np.where(life.signs["spacing_s"] > 0, life.signs["spacing_s"], experience.spacing_s),
+            fraction,
+            experience.final_severity,
+        )
         for life, fraction in zip(calibrating, fractions, strict=True)
     ]
     knowledge = Knowledge(
         method=method.name,
         forecaster=method.forecaster,
         life=life_law,
-        shares=[_fit_stage(stage, moments, [life.failed for life in calibrating]) for stage in FORECASTERS[method.forecaster]],
+        shares=[
+            _fit_stage(stage, moments, [life.failed for life in calibrating])
+            for stage in FORECASTERS[method.forecaster]
+        ],
         experience=experience,
         trained_on={life.history.name: life.history.outcome or "" for life in lives},
         validation=validation,
@@ -153,13 +182,20 @@ def _fit_stage(stage: Stage, moments: Sequence[Moment], failed: Sequence[bool]) 
     return stage.prior.updated(*map(np.concatenate, zip(*samples, strict=True))) if samples else stage.prior
 
 
-def _fit_networks(lives: Sequence[Observed], recipe: Recipe, seed: int, device: str) -> tuple[Network, list[Observed], list[np.ndarray], str]:
+def _fit_networks(
+    lives: Sequence[Observed], recipe: Recipe, seed: int, device: str
+) -> tuple[Network, list[Observed], list[np.ndarray], str]:
     """The network of all failures; and for calibration, outputs on bearings by networks that never saw their machine."""
     failures = [life for life in lives if life.failed]
     machines = list(dict.fromkeys(life.history.group for life in [*failures, *lives]))
     folds = min(CALIBRATION_FOLDS, len({life.history.group for life in failures}))
-    held_out = [[life for life in lives if machines.index(life.history.group) % folds == fold] for fold in range(folds if folds > 1 else 0)]
-    trainings = [[life.rows for life in failures if not any(life is other for other in held)] for held in [[], *held_out]]
+    held_out = [
+        [life for life in lives if machines.index(life.history.group) % folds == fold]
+        for fold in range(folds if folds > 1 else 0)
+    ]
+    trainings = [
+        [life.rows for life in failures if not any(life is other for other in held)] for held in [[], *held_out]
+    ]
     with progress.task("Networks", len(trainings)) as advance:
         networks = []
         for network in parallel.map(partial(_fit_network, recipe, seed, device), trainings, processes=True):
@@ -172,7 +208,8 @@ def _fit_networks(lives: Sequence[Observed], recipe: Recipe, seed: int, device: 
             ends = life.measurements.recordings["windows"][life.usable].cumsum() - 1
             fractions.append(network(network.recipe.inputs.live(life.rows))[ends])
     validation = (
-        f"The step from the network's output to time was calibrated on bearings held out of its training, in {folds} folds."
+        "The step from the network's output to time was calibrated on bearings held out of its training, in "
+        f"{folds} folds."
         if held_out
         else "One machine is too few to calibrate on, so the step from the network's output to time is a wide prior."
     )

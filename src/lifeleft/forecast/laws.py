@@ -53,7 +53,10 @@ class Span(NamedTuple):
 
 
 def _matches(condition: Sequence[float | None], rpm: np.ndarray, load_n: np.ndarray) -> np.ndarray:
-    speed, load = (np.isnan(seen) if at is None else np.abs(seen / at - 1) < _SAME_CONDITION for at, seen in zip(condition, (rpm, load_n), strict=True))
+    speed, load = (
+        np.isnan(seen) if at is None else np.abs(seen / at - 1) < _SAME_CONDITION
+        for at, seen in zip(condition, (rpm, load_n), strict=True)
+    )
     return speed & load
 
 
@@ -71,7 +74,9 @@ class LifeLaw(Stored):
         group = np.full(len(spans), -1)
         while (group < 0).any():
             first = (group < 0).argmax()
-            conditions.append((None if np.isnan(rpm[first]) else rpm[first], None if np.isnan(load_n[first]) else load_n[first]))
+            conditions.append(
+                (None if np.isnan(rpm[first]) else rpm[first], None if np.isnan(load_n[first]) else load_n[first])
+            )
             group[(group < 0) & _matches(conditions[-1], rpm, load_n)] = len(conditions) - 1
         if not 1 < len(conditions) <= 12:
             conditions, group = [], np.zeros(len(spans), int)

@@ -43,10 +43,12 @@ _CAO = Recipe(MixedFeatures(), SelectedInputs(), "tcnmabg", steps=30, batch_size
 _MFPE = Recipe(EntropyFeatures(), FusedInputs(), "macnn", steps=12, batch_size=12, learning_rate=0.005)
 
 _RECIPES = {
-    **{n: replace(_CAO, architecture=n) for n in ("tcnmabg", "tcn", "tcn-ma", "tcn-bigru", "rnn", "gru", "lstm", "bilstm")},
+    **{
+        n: replace(_CAO, architecture=n)
+        for n in ("tcnmabg", "tcn", "tcn-ma", "tcn-bigru", "rnn", "gru", "lstm", "bilstm")
+    },
     **{n: replace(_MFPE, architecture=n) for n in ("macnn", "mcnn", "cnn", "attention-cnn")},
     "tcnmabg-plus": replace(_CAO, epochs=30, averaged_share=0.5, members=3, clipped=True),
-    "macnn-plus": replace(_MFPE, features=EntropyFeatures(order=6, scales=4, scale_g=1.0)),
 }
 METHODS = {
     "default": Method("default", "stages"),

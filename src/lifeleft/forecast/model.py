@@ -71,7 +71,11 @@ class Model:
         """An age taken to be 0 compares only with training ages that were also taken so."""
         if self.knowledge.life is None or (asset.age_s is not None and np.isnan(asset.age_s)):
             return False
-        return asset.age_s is not None or not self.knowledge.experience.ages_declared or self.knowledge.forecaster != "stages"
+        return (
+            asset.age_s is not None
+            or not self.knowledge.experience.ages_declared
+            or self.knowledge.forecaster != "stages"
+        )
 
     def belief(self, moment: Moment, asset: Asset, strange: np.ndarray) -> Belief:
         """A strange bearing gets the priors, widened, in place of what was learned."""
@@ -86,7 +90,9 @@ class Model:
         if known.life and self.knows_life_of(asset):
             life_location, life_scale = known.life.at(moment.signs["rpm"], moment.signs["load_n"])
         scale[strange], life_scale[strange] = scale[strange] * _STRANGE_WIDENING, np.inf
-        return Belief(moment.age_s, location, scale, life_location, life_scale, ~changed & (known.forecaster != "stages"))
+        return Belief(
+            moment.age_s, location, scale, life_location, life_scale, ~changed & (known.forecaster != "stages")
+        )
 
 
 def load(path: str | os.PathLike[str], *, method: Method | None = None) -> Model:

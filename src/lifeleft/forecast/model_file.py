@@ -45,10 +45,19 @@ def write(path: str | os.PathLike[str], knowledge: Knowledge, network: Network |
     arrays = {}
     if network:
         recipe = network.recipe
-        parts = {name: _settings(part) | {"kind": part.kind} for name, part in (("features", recipe.features), ("inputs", recipe.inputs))}
+        parts = {
+            name: _settings(part) | {"kind": part.kind}
+            for name, part in (("features", recipe.features), ("inputs", recipe.inputs))
+        }
         described["network"] = {"recipe": _settings(recipe), "width": network.width, **parts}
-        arrays = {f"inputs/{name}": value for name, value in vars(recipe.inputs).items() if isinstance(value, np.ndarray)}
-        arrays |= {f"{member}/{name}": value for member, weights in enumerate(network.weights) for name, value in weights.items()}
+        arrays = {
+            f"inputs/{name}": value for name, value in vars(recipe.inputs).items() if isinstance(value, np.ndarray)
+        }
+        arrays |= {
+            f"{member}/{name}": value
+            for member, weights in enumerate(network.weights)
+            for name, value in weights.items()
+        }
     arrays = {name: np.array(value, order="C") for name, value in arrays.items()}
     manifest = json.dumps(described)
     # One entry, since safetensors orders several at random and the same model should be the same file.
@@ -65,19 +74,25 @@ def read(path: str | os.PathLike[str], method: Method | None) -> tuple[Knowledge
         with safe_open(path, "numpy") as file:
             header = json.loads(file.metadata()["lifeleft"])
             if header["format"] > FORMAT:
-                raise ModelFileError(f"{path}: it has model format {header['format']} and this release reads {FORMAT}; upgrade lifeleft")
+                raise ModelFileError(
+                    f"{path}: it has model format {header['format']} and this release reads {FORMAT}; upgrade lifeleft"
+                )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if _checksum(header["manifest"], arrays) != header["sha256"]:
             raise ValueError("checksum")
         described = json.loads(header["manifest"])
         knowledge = Knowledge.model_validate(described["knowledge"])
-        if [len(law.coefficients) for law in knowledge.shares] != [len(s.prior.coefficients) for s in FORECASTERS[knowledge.forecaster]]:
+        if [len(law.coefficients) for law in knowledge.shares] != [
+            len(s.prior.coefficients) for s in FORECASTERS[knowledge.forecaster]
+        ]:
             raise ValueError("shares")
         if not (stored := described["network"]):
             return knowledge, None
         custom = stored["features"]["kind"] == CustomFeatures.kind or "architecture" not in stored["recipe"]
         if custom and not (method and method.recipe):
-            raise ModelFileError(f"{path}: it needs the code of {knowledge.method!r}; open it with lifeleft.load(path, method=...)")
+            raise ModelFileError(
+                f"{path}: it needs the code of {knowledge.method!r}; open it with lifeleft.load(path, method=...)"
+            )
         return knowledge, _network(stored, arrays, method.recipe if method else None)
     except ModelFileError:
         raise

@@ -18,6 +18,7 @@ from lifeleft.features.extraction import Measurements, measure
 from lifeleft.forecast import answers, wording
 from lifeleft.forecast.alarm import Policy
 from lifeleft.forecast.evidence import Moment
+from lifeleft.forecast.laws import Belief
 from lifeleft.forecast.model import Model
 from lifeleft.forecast.results import QUANTILES, Answer, Forecast
 from lifeleft.health import tracker
@@ -43,7 +44,9 @@ class _Memory:
 
 def check_timed(history: History) -> None:
     if history.clock == "order" and len(history) > 1:
-        raise InputError(f"{history.name}: the time between recordings is not known; give it with --interval, such as 10min")
+        raise InputError(
+            f"{history.name}: the time between recordings is not known; give it with --interval, such as 10min"
+        )
 
 
 class Monitor:
@@ -76,7 +79,9 @@ class Monitor:
             parts.append(self._tracker.update(log[done : done + 1], measured[done : done + 1]))
             if parts[-1]["phase"][0] != UNUSABLE:
                 rpm = log["rpm"][done]
-                memory.first_faults.append(diagnose_waveform(history.sources[done](), rpm, geometry).fault if rpm > 0 else "none")
+                memory.first_faults.append(
+                    diagnose_waveform(history.sources[done](), rpm, geometry).fault if rpm > 0 else "none"
+                )
                 if self._first_fault():
                     self._tracker.mark_damaged()
             done += 1
@@ -101,7 +106,7 @@ class Monitor:
         quantiles, chances = np.full((len(signs), len(QUANTILES)), np.nan), np.full(horizons_s.shape, np.nan)
         if (told := moment.degrading | model.trained).any():
             belief = model.belief(moment, asset, strange)
-            quantiles[told], chances[told] = belief._make(column[told] for column in belief).summary(horizons_s[told])
+            quantiles[told], chances[told] = Belief(*(column[told] for column in belief)).summary(horizons_s[told])
         causes = policy.causes(moment, chances[:, 0], experience, strange) * usable
         states = self._latch(signs["phase"], causes > 0, history.log["cleared"] | history.log["sensor_changed"])
         reasons = self._reasons(history.log["time_s"], signs, states, causes, chances[:, 0], notices_s)
@@ -142,7 +147,9 @@ class Monitor:
             inputs = np.concatenate([past, network.recipe.inputs.live(measurements.rows_of(usable))])
             outputs = np.append(outputs, network(inputs, known=len(past)))
             memory.inputs, memory.fraction = inputs[-network.recipe.steps :].tolist(), float(outputs[-1])
-        return outputs[(measurements.recordings["windows"] * usable).cumsum() if network else np.zeros(len(usable), int)]
+        return outputs[
+            (measurements.recordings["windows"] * usable).cumsum() if network else np.zeros(len(usable), int)
+        ]
 
     def _latch(self, phases: np.ndarray, alarms: np.ndarray, events: np.ndarray) -> np.ndarray:
         """`critical` holds from an alarm until an event."""
@@ -153,7 +160,13 @@ class Monitor:
         return np.where(critical & (phases != UNUSABLE), CRITICAL, phases)
 
     def _reasons(
-        self, times_s: np.ndarray, signs: np.ndarray, states: np.ndarray, causes: np.ndarray, chances: np.ndarray, notices_s: np.ndarray
+        self,
+        times_s: np.ndarray,
+        signs: np.ndarray,
+        states: np.ndarray,
+        causes: np.ndarray,
+        chances: np.ndarray,
+        notices_s: np.ndarray,
     ) -> list[str | None]:
         memory = self._memory
         reasons: list[str | None] = [None] * len(states)
@@ -176,13 +189,17 @@ class Monitor:
     def dump(self) -> str:
         """The monitor's state as JSON, of a bounded size. The model is not part of it."""
         parts = {"asset": self.asset, "policy": self.policy, "answer": self.answer, "memory": self._memory}
-        return json.dumps({name: part and asdict(part) for name, part in parts.items()} | {"tracker": self._tracker.dump()})
+        return json.dumps(
+            {name: part and asdict(part) for name, part in parts.items()} | {"tracker": self._tracker.dump()}
+        )
 
     @classmethod
     def restore(cls, model: Model, dumped: str) -> "Monitor":
         try:
             saved: dict[str, Any] = json.loads(dumped)
-            asset = saved["asset"] and Asset(**saved["asset"] | {"geometry": (shape := saved["asset"]["geometry"]) and Geometry(**shape)})
+            asset = saved["asset"] and Asset(
+                **saved["asset"] | {"geometry": (shape := saved["asset"]["geometry"]) and Geometry(**shape)}
+            )
             monitor = cls(model, asset, Policy(**saved["policy"]))
             monitor.answer, monitor._memory = Answer(**saved["answer"]), _Memory(**saved["memory"])
             monitor._tracker = Tracker(gaps_running=bool(asset and asset.gaps_running))

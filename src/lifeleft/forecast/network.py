@@ -3,23 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from lifeleft import progress
+from lifeleft import nets, progress
 from lifeleft.errors import MissingExtraError
 from lifeleft.forecast.methods import Recipe
 
 
 def require_nets() -> ModuleType:
-    try:
-        import torch  # noqa: F401
-    except ImportError:
-        raise MissingExtraError("A neural network", "nets") from None
-    from lifeleft import nets
-
+    if not find_spec("torch"):
+        raise MissingExtraError("A neural network", "nets")
     return nets
 
 
@@ -27,7 +24,9 @@ def samples_of(lengths: Sequence[int], steps: int) -> np.ndarray:
     """For each row of the lives, the indices of the `steps` rows that end at it. A life's first row pads its start."""
     starts = np.cumsum([0, *lengths[:-1]])
     back = np.arange(1 - steps, 1)
-    return np.concatenate([start + np.maximum(np.arange(n)[:, None] + back, 0) for start, n in zip(starts, lengths, strict=True)])
+    return np.concatenate(
+        [start + np.maximum(np.arange(n)[:, None] + back, 0) for start, n in zip(starts, lengths, strict=True)]
+    )
 
 
 @dataclass(frozen=True)

@@ -45,14 +45,19 @@ def event_reason(signs: Any, fault: str | None) -> str:
         return f"vibration jumped to {np.exp(signs['severity']):.2f} times its baseline and stayed there"
     if signs["event"] == tracker.DAMAGED:
         return f"the {part_name(fault or 'bearing')} was already damaged when monitoring began"
-    return _EVENTS.get(signs["event"]) or {tracker.LEARNING: "learning the baseline", tracker.HEALTHY: "the baseline is learned"}.get(signs["phase"], "")
+    return _EVENTS.get(signs["event"]) or {
+        tracker.LEARNING: "learning the baseline",
+        tracker.HEALTHY: "the baseline is learned",
+    }.get(signs["phase"], "")
 
 
 def alarm_reason(signs: Any, cause: int, chance: float, notice_s: float) -> str:
     level = f"vibration is {np.exp(signs['severity']):.1f} times its baseline"
     if cause == alarm.RISK:
         return f"{level}, and the chance of failing within {spoken(notice_s)} is {chance:.0%}"
-    return f"{level}, and the bearing is {signs['warming_c']:.0f} °C hotter than before" if cause == alarm.HEAT else level
+    return (
+        f"{level}, and the bearing is {signs['warming_c']:.0f} °C hotter than before" if cause == alarm.HEAT else level
+    )
 
 
 def sentence(answer: Mapping[str, Any]) -> str:
@@ -61,7 +66,9 @@ def sentence(answer: Mapping[str, Any]) -> str:
     if state == "unusable":
         return f"No recording is usable. {_ADVICE[state]}"
     parts = [state.capitalize()]
-    if answer["rul_s_p50"] is not None:
+    if answer["age_s"] is None:
+        parts.append("nothing has been recorded of this bearing yet")
+    elif answer["rul_s_p50"] is not None:
         low, middle, high = (spoken(answer[f"rul_s_p{level}"]) for level in ("05", "50", "95"))
         parts.append(f"about {middle} of running left (90% interval {low} to {high})")
     elif state == "healthy":
@@ -82,13 +89,19 @@ def details(answer: Mapping[str, Any]) -> dict[str, str]:
         "assumed": f"{spoken(answer['age_s'])} of running, counted from 0 at the first recording",
         "unknown": f"unknown; watched for {spoken(answer['watched_s'])} of running",
     }[answer["age_from"]]
-    found = {"As of": answer["time"] or f"the last usable recording, at {spoken(answer['time_s'])}", "Why": answer["reason"], "Age": age}
+    found = {"As of": answer["time"] or f"the last usable recording, at {spoken(answer['time_s'])}", "Age": age}
+    if answer["state"] in ("degrading", "critical"):
+        found["Set off by"] = answer["reason"]
     if answer["left_out_s"]:
         found["Age"] += f"; {spoken(answer['left_out_s'])} of stops are left out"
     if answer["failure_chance"] is not None:
-        found["Risk"] = f"{answer['failure_chance']:.0%} chance of failing within {spoken(answer['horizon_s'])} of running"
+        found["Risk"] = (
+            f"{answer['failure_chance']:.0%} chance of failing within {spoken(answer['horizon_s'])} of running"
+        )
     if answer["l10_s"] and answer["rul_s_p50"] is None:
         found["L10 life"] = f"{spoken(answer['l10_s'])} from new, which 9 in 10 such bearings should reach"
     if answer["likely_source"]:
-        found["Likely source"] = f"{answer['likely_source']}, which changed first of the bearings alarming on this machine"
+        found["Likely source"] = (
+            f"{answer['likely_source']}, which changed first of the bearings alarming on this machine"
+        )
     return found

@@ -5,7 +5,9 @@ import numpy as np
 from lifeleft.health.neighbours import nearest
 
 
-def barycentres(fitted: np.ndarray, queries: np.ndarray | None, count: int, reg: float) -> tuple[np.ndarray, np.ndarray]:
+def barycentres(
+    fitted: np.ndarray, queries: np.ndarray | None, count: int, reg: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Each query's nearest fitted rows, and the weights, summing to 1, that rebuild it best from them."""
     _, indices = nearest(fitted, queries, count)
     asked, weights = fitted if queries is None else queries, np.empty(indices.shape)
@@ -19,7 +21,9 @@ def barycentres(fitted: np.ndarray, queries: np.ndarray | None, count: int, reg:
     return indices, weights / weights.sum(axis=1, keepdims=True)
 
 
-def place(fitted: np.ndarray, coordinates: np.ndarray, queries: np.ndarray, count: int, reg: float = 1e-3) -> np.ndarray:
+def place(
+    fitted: np.ndarray, coordinates: np.ndarray, queries: np.ndarray, count: int, reg: float = 1e-3
+) -> np.ndarray:
     """Apply each query's weights to its neighbours' coordinates."""
     indices, weights = barycentres(fitted, queries, count, reg)
     return np.einsum("ij,ijk->ik", weights, coordinates[indices])

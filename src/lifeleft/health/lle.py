@@ -17,7 +17,9 @@ class LLE(Embedding):
     Past `max_rows`, evenly spread rows are fitted and the others are placed as unseen rows are.
     """
 
-    def __init__(self, *, n_neighbors: int = 12, n_components: int = 1, reg: float = 1e-3, max_rows: int = 12_000) -> None:
+    def __init__(
+        self, *, n_neighbors: int = 12, n_components: int = 1, reg: float = 1e-3, max_rows: int = 12_000
+    ) -> None:
         self.n_neighbors, self.n_components, self.reg, self.max_rows = n_neighbors, n_components, reg, max_rows
 
     def _embed(self, rows: np.ndarray) -> np.ndarray:

@@ -70,9 +70,19 @@ class Tracker:
         # A band that holds nothing but rounding error says nothing.
         vitals[:, 2:] = np.maximum(vitals[:, 2:], vitals[:, :1] - 7)
         bands = np.isfinite(vitals[:, 2:])
-        np.divide(np.where(bands, vitals[:, 2:], 0).sum(axis=1), bands.sum(axis=1), out=vitals[:, 1], where=bands.any(axis=1))
+        np.divide(
+            np.where(bands, vitals[:, 2:], 0).sum(axis=1), bands.sum(axis=1), out=vitals[:, 1], where=bands.any(axis=1)
+        )
         signs = np.zeros(len(log), SIGNS)
-        _track(self.state, np.ascontiguousarray(log), vitals, conditions, measured["setup"].copy(), self.gaps_running, signs)
+        _track(
+            self.state,
+            np.ascontiguousarray(log),
+            vitals,
+            conditions,
+            measured["setup"].copy(),
+            self.gaps_running,
+            signs,
+        )
         return signs
 
     @property

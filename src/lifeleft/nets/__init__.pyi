@@ -5,7 +5,7 @@ from .catalogue import ARCHITECTURES as ARCHITECTURES
 from .catalogue import Architecture as Architecture
 from .gru import FastGRU as FastGRU
 from .sequence import SequenceNet as SequenceNet
+from .training import choose_device as choose_device
 from .training import fit as fit
 from .training import predict as predict
 from .training import restore as restore
-from .training import choose_device as choose_device

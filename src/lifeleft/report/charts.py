@@ -33,10 +33,20 @@ def _plain(values: ArrayLike) -> list[Any]:
 
 def _line(name: str, x: ArrayLike, y: ArrayLike, colour: str | None = None, width: float = 1.6, **more: Any) -> Chart:
     line = {"width": width, **({"color": colour} if colour else {}), **more.pop("line", {})}
-    return {"type": "scatter", "mode": "lines", "name": html.escape(name), "x": _plain(x), "y": _plain(y), "line": line, **more}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": html.escape(name),
+        "x": _plain(x),
+        "y": _plain(y),
+        "line": line,
+        **more,
+    }
 
 
-def _chart(traces: list[Chart], x_title: str, y_title: str, *, x: Chart | None = None, y: Chart | None = None, **layout: Any) -> Chart:
+def _chart(
+    traces: list[Chart], x_title: str, y_title: str, *, x: Chart | None = None, y: Chart | None = None, **layout: Any
+) -> Chart:
     axis = {"gridcolor": "#e8ebef", "zeroline": False, "automargin": True}
     return {
         "data": traces,
@@ -75,14 +85,18 @@ def of_sheet(sheet: Sheet) -> dict[str, Chart]:
     if len(rows) > 1:
         size, unit = unit_for(rows["age_s"][-1])
         age, title = rows["age_s"].to_numpy() / size, f"Age, {unit} of running"
-        states = sheet.table.filter(pl.col("state") != "unusable").filter(pl.col("state").ne_missing(pl.col("state").shift()))
-        marks = [_mark(at / size, state) for at, state in states.select("age_s", "state").tail(40).rows() if state in _STATE_COLOURS]
+        marks = _marks(sheet.table, size)
         if rows["rul_s_p50"].count():
             found["forecast"] = _forecast(rows, age, title, marks, sheet.truth)
-        health = [_line("health", age, rows["health"].to_numpy(), _BLUE)]
+        health = [_line("health", age, rows["health"].to_numpy(), _BLUE, showlegend=False)]
         found["health"] = _chart(health, title, "Health, 1 as new", y={"range": [-0.03, 1.05]}, shapes=marks)
-        levels = [_line(name, age, rows[f"{name}_g"].to_numpy(), colour) for name, colour in (("level", _BLUE), ("baseline", _GREY))]
-        found["level"] = _chart(levels, title, "Vibration level, g", y=_log_axis(rows["level_g"].to_numpy()), shapes=marks)
+        levels = [
+            _line(name, age, rows[f"{name}_g"].to_numpy(), colour)
+            for name, colour in (("level", _BLUE), ("baseline", _GREY))
+        ]
+        found["level"] = _chart(
+            levels, title, "Vibration level, g", y=_log_axis(rows["level_g"].to_numpy()), shapes=marks
+        )
         if sheet.waterfall:
             found["waterfall"] = _waterfall(sheet.waterfall, size, title)
     if sheet.diagnosis and sheet.diagnosis.envelope:
@@ -91,21 +105,33 @@ def of_sheet(sheet: Sheet) -> dict[str, Chart]:
         ratios = np.array([*sheet.changes.values()])
         bars = {"type": "bar", "orientation": "h", "y": list(sheet.changes), "x": _plain(ratios - 1), "base": 1}
         bars |= {"text": [f"{ratio:.1f}x" for ratio in ratios], "hoverinfo": "y+text", "marker": {"color": _BLUE}}
-        found["changes"] = _chart([bars], "Now, over its value at first", "", y={"autorange": "reversed", "ticksuffix": " "})
+        found["changes"] = _chart(
+            [bars], "Now, over its value at first", "", y={"autorange": "reversed", "ticksuffix": " "}
+        )
     return found
 
 
-def _mark(x: float, state: str) -> Chart:
-    colour, first = _STATE_COLOURS[state], state == "degrading"
-    label = {"text": state, "textposition": "start" if first else "end", "font": {"color": colour, "size": 11}, "yanchor": "bottom"}
-    return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": colour, "width": 1.5, "dash": "dot"}, "label": label}
+def _marks(table: pl.DataFrame, size: float) -> list[Chart]:
+    """A line at each onset and alarm."""
+    changes = table.filter(pl.col("state") != "unusable").filter(pl.col("state").ne_missing(pl.col("state").shift()))
+    marks: list[Chart] = []
+    for age_s, state in changes.select("age_s", "state").tail(40).rows():
+        if state in _STATE_COLOURS:
+            place = {"type": "line", "x0": age_s / size, "x1": age_s / size, "y0": 0, "y1": 1, "yref": "paper"}
+            named = {"name": state, "showlegend": all(mark["name"] != state for mark in marks)}
+            marks.append(place | named | {"line": {"color": _STATE_COLOURS[state], "width": 1.5, "dash": "dot"}})
+    return marks
 
 
 def _forecast(rows: pl.DataFrame, age: np.ndarray, title: str, marks: list[Chart], truth: bool) -> Chart:
     size, unit = unit_for(np.nanmedian(rows["rul_s_p50"].to_numpy()))
     left = {level: rows[f"rul_s_p{level:02}"].to_numpy() / size for level in (5, 25, 50, 75, 95)}
     known, traces = np.isfinite(left[50]), []
-    stretches = [each[known[each]] for each in np.split(np.arange(len(age)), np.flatnonzero(np.diff(known)) + 1) if known[each[0]]]
+    stretches = [
+        each[known[each]]
+        for each in np.split(np.arange(len(age)), np.flatnonzero(np.diff(known)) + 1)
+        if known[each[0]]
+    ]
     for name, low, high, shade in (("90% interval", 5, 95, 0.13), ("50% interval", 25, 75, 0.25)):
         x = np.concatenate([np.r_[age[each], age[each][::-1], np.nan] for each in stretches])
         y = np.concatenate([np.r_[left[low][each], left[high][each][::-1], np.nan] for each in stretches])
@@ -114,13 +140,30 @@ def _forecast(rows: pl.DataFrame, age: np.ndarray, title: str, marks: list[Chart
     if truth:
         true_left = (rows["age_s"][-1] - rows["age_s"].to_numpy()[:-1]) / size
         traces.append(_line("truth", age[:-1], true_left, _INK, line={"dash": "dash"}))
-    return _chart(traces, title, f"Running time left, {unit}", y=_log_axis([left[5], left[95]]), shapes=marks, hovermode="x unified")
+    return _chart(
+        traces,
+        title,
+        f"Running time left, {unit}",
+        y=_log_axis([left[5], left[95]]),
+        shapes=marks,
+        hovermode="x unified",
+    )
 
 
 def _waterfall(waterfall: Waterfall, size: float, title: str) -> Chart:
     low, high = np.quantile(waterfall.level_db, [0.02, 1])
-    heat = {"type": "heatmap", "x": _plain(waterfall.age_s / size), "y": _plain(waterfall.frequency_hz), "z": _plain(waterfall.level_db.T.round(1))}
-    heat |= {"colorscale": "Viridis", "zmin": float(low), "zmax": float(high), "colorbar": {"title": {"text": "dB"}, "thickness": 10}}
+    heat: Chart = {
+        "type": "heatmap",
+        "x": _plain(waterfall.age_s / size),
+        "y": _plain(waterfall.frequency_hz),
+        "z": _plain(waterfall.level_db.T.round(1)),
+    }
+    heat |= {
+        "colorscale": "Viridis",
+        "zmin": float(low),
+        "zmax": float(high),
+        "colorbar": {"title": {"text": "dB"}, "thickness": 10},
+    }
     return _chart([heat], title, "Frequency, Hz")
 
 
@@ -137,16 +180,35 @@ def _envelope(diagnosis: Diagnosis) -> Chart:
         lines = lines[lines <= hz[shown[-1]]]
         x, y = np.repeat(lines, 3), np.tile([0, top, np.nan], len(lines))
         traces.append(_line(part_name(part), x, y, _PART_COLOURS[part], 1.5 if named else 1, line={"dash": "dot"}))
-    return _chart(traces, "Frequency, Hz", "Share of the mean envelope")
+    return _chart(traces, "Frequency, Hz", "Modulation depth")
 
 
 def of_picture(picture: Picture) -> Chart:
     traces = []
     for name, x, y, style in picture.curves:
         if style == "matrix":
-            traces.append({"type": "heatmap", "x": _plain(x), "y0": 1, "z": _plain(y.T), "colorscale": "Viridis", "colorbar": {"title": {"text": name}}})
+            traces.append(
+                {
+                    "type": "heatmap",
+                    "x": _plain(x),
+                    "y0": 1,
+                    "z": _plain(y.T),
+                    "colorscale": "Viridis",
+                    "colorbar": {"title": {"text": name}},
+                }
+            )
         elif style == "bars":
             traces.append({"type": "bar", "name": html.escape(name), "x": _plain(x), "y": _plain(y)})
         else:
-            traces.append(_line(name, x, y, _INK if name == "truth" else None, 1.2, mode="markers" if style == "points" else "lines", marker={"size": 3}))
+            traces.append(
+                _line(
+                    name,
+                    x,
+                    y,
+                    _INK if name == "truth" else None,
+                    1.2,
+                    mode="markers" if style == "points" else "lines",
+                    marker={"size": 3},
+                )
+            )
     return _chart(traces, picture.x_label, picture.y_label)

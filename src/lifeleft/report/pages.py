@@ -25,7 +25,14 @@ def static(name: str) -> str:
     return files(__package__).joinpath("static", name).read_text("utf-8")
 
 
-_TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False)
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
 _TEMPLATES.filters |= {"spoken": spoken, "part": wording.part_name}
 _TEMPLATES.globals |= {"static": static, "charts": charts, "details": wording.details}
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

@@ -64,6 +64,11 @@ def extract_features(histories: History | list[History], method: str | Method = 
         window = np.arange(len(recording)) - (counts.cumsum() - counts)[recording]
         values = measured.rows if features else measured.vitals
         columns = dict(zip(features.names(values.shape[1]) if features else VITALS, values.T, strict=True))
-        leading = {"history": history.name, "recording": recording + 1, "window": window + 1, "time_s": history.log["time_s"][recording]}
+        leading = {
+            "history": history.name,
+            "recording": recording + 1,
+            "window": window + 1,
+            "time_s": history.log["time_s"][recording],
+        }
         tables.append(pl.DataFrame(leading | columns, nan_to_null=True))
     return pl.concat(tables)

@@ -55,17 +55,23 @@ def train(
         checked = holdout.evaluate(found, [method], groups, observe=observe)
         validation = " ".join([_validation(checked.summary.row(0, named=True)), *checked.notes])
     except InputError:
-        validation = "Not validated: that takes failures on at least two machines. The intervals rest mostly on wide priors."
+        validation = (
+            "Not validated: that takes failures on at least two machines. The intervals rest mostly on wide priors."
+        )
     return replace(model, knowledge=model.knowledge.model_copy(update={"validation": validation}))
 
 
 def _validation(row: dict[str, Any]) -> str:
     warned = round(row["warned"] * row["failures"])
-    alarms = f" {row['false_alarms']:.0f} of {row['running']} that did not fail reached critical." if row["running"] else ""
+    alarms = (
+        f" {row['false_alarms']:.0f} of {row['running']} that did not fail reached critical." if row["running"] else ""
+    )
     return (
         f"Each training bearing was forecast by a model that had not seen its machine. The 90% interval held the truth "
-        f"{row['coverage_life']:.0%} of the time, and the loss was {row['loss_life']:.2f} (guessing from age alone gives about 0.7). "
-        f"{warned} of {row['failures']} failures were warned of in time, at {row['used']:.0%} of the life on average.{alarms}"
+        f"{row['coverage_life']:.0%} of the time, and the loss was {row['loss_life']:.2f} (guessing from age "
+        "alone gives about 0.7). "
+        f"{warned} of {row['failures']} failures were warned of in time, at {row['used']:.0%} of the life on "
+        f"average.{alarms}"
     )
 
 
@@ -89,4 +95,6 @@ def evaluate(
     key = holdout.condition_of if by == "condition" else lambda each: each.name
     groups = [found[: len(test)]] if test else holdout.groups_of(found, key)
     unique = list({each.name: each for each in chosen}.values())
-    return holdout.evaluate(found, unique, groups, seeds=seeds, epochs=epochs, device=device, policy=Policy.parse(**policy))
+    return holdout.evaluate(
+        found, unique, groups, seeds=seeds, epochs=epochs, device=device, policy=Policy.parse(**policy)
+    )

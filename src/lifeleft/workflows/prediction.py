@@ -32,7 +32,11 @@ def predict(histories: Sequence[History] | History, model: Model | None = None, 
 
 def with_fault(answer: Answer, diagnosis: Diagnosis | None) -> Answer:
     """A fault that was there from the start stands, unless another is named now."""
-    return replace(answer, fault=diagnosis.fault) if diagnosis and (diagnosis.fault in FAULTS or not answer.fault) else answer
+    return (
+        replace(answer, fault=diagnosis.fault)
+        if diagnosis and (diagnosis.fault in FAULTS or not answer.fault)
+        else answer
+    )
 
 
 def with_likely_sources(answers: Sequence[Answer], machines: Sequence[str | None]) -> list[Answer]:
@@ -41,7 +45,7 @@ def with_likely_sources(answers: Sequence[Answer], machines: Sequence[str | None
     for answer, machine in zip(answers, machines, strict=True):
         if machine and answer.onset_time_s is not None:
             alarmed.setdefault(machine, []).append(answer)
-    sources = {}
+    sources: dict[str, str] = {}
     for together in alarmed.values():
         if len(together) > 1:
             first = min(together, key=lambda each: (each.onset_time_s, each.health))
@@ -54,7 +58,9 @@ def diagnosis_of(history: History, usable: np.ndarray) -> Diagnosis | None:
     rows = np.flatnonzero(usable & (history.log["rpm"] > 0))[-DIAGNOSED_RECORDINGS:]
     if not (history.sources and history.asset.geometry and rows.size):
         return None
-    return diagnose_waveforms([(history.sources[row](), history.log["rpm"][row]) for row in rows], history.asset.geometry)
+    return diagnose_waveforms(
+        [(history.sources[row](), history.log["rpm"][row]) for row in rows], history.asset.geometry
+    )
 
 
 def diagnose(history: History) -> Diagnosis:
@@ -67,7 +73,9 @@ def diagnose(history: History) -> Diagnosis:
     if not (latest.log["rpm"] > 0).any():
         raise InputError(f"{history.name}: its speed is not known; give --rpm")
     usable = Tracker().update(latest.log, measure(latest).recordings)["phase"] != UNUSABLE
-    return diagnosis_of(latest, usable) or Diagnosis("inconclusive", "no recording is usable", np.nanmax(latest.log["rpm"]), None)
+    return diagnosis_of(latest, usable) or Diagnosis(
+        "inconclusive", "no recording is usable", np.nanmax(latest.log["rpm"]), None
+    )
 
 
 def table_of(forecasts: Sequence[Forecast]) -> pl.DataFrame:

@@ -3,17 +3,19 @@
 import contextlib
 import os
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lifeleft.data.history import History
+from lifeleft.diagnosis import Diagnosis
 from lifeleft.errors import DamagedFileError
 from lifeleft.features.extraction import measure
 from lifeleft.features.vitals import BAND_EDGES_HZ
 from lifeleft.files import write_atomically
-from lifeleft.forecast.results import Forecast
+from lifeleft.forecast.results import Answer, Forecast
 from lifeleft.report import charts, pages
 from lifeleft.report.sheet import Sheet, Waterfall
 
@@ -22,7 +24,9 @@ _WATERFALL_RECORDINGS, _WATERFALL_LINES = 80, 128
 _COMPARED = 9
 
 
-def write_report(forecasts: Forecast | Sequence[Forecast], path: str | os.PathLike[str], *, truth: bool = False) -> None:
+def write_report(
+    forecasts: Forecast | Sequence[Forecast], path: str | os.PathLike[str], *, truth: bool = False
+) -> None:
     """One self-contained HTML file. Several forecasts get a ranked table, and the 20 most urgent their details.
 
     `truth` takes each last usable recording for the failure, and draws the true time left.
@@ -40,12 +44,27 @@ def figures(forecast: Forecast, *, truth: bool = False) -> dict[str, Any]:
 
 
 def _sheet(forecast: Forecast, truth: bool) -> Sheet:
-    history, usable = forecast.history, np.flatnonzero(forecast.usable)
-    drawn = waterfall(history, usable, forecast.table), changes(history, usable)
-    return Sheet(forecast.answer, forecast.table, forecast.validation, forecast.diagnosis, *drawn, truth=truth)
+    return sheet_of(
+        forecast.history, forecast.table, forecast.answer, forecast.validation, forecast.diagnosis, truth=truth
+    )
 
 
-def waterfall(history: History, usable: np.ndarray, table: pl.DataFrame) -> Waterfall | None:
+def sheet_of(
+    history: History,
+    table: pl.DataFrame,
+    answer: Answer,
+    validation: str,
+    diagnosis: Diagnosis | None,
+    *,
+    truth: bool = False,
+) -> Sheet:
+    usable = np.flatnonzero(table["state"] != "unusable")
+    return Sheet(
+        answer, table, validation, diagnosis, _waterfall(history, usable, table), _changes(history, usable), truth
+    )
+
+
+def _waterfall(history: History, usable: np.ndarray, table: pl.DataFrame) -> Waterfall | None:
     """Spectra of recordings spread over the life, summed over channels. Those at another rate are left out."""
     if not history.sources or len(usable) < 2:
         return None
@@ -54,15 +73,23 @@ def waterfall(history: History, usable: np.ndarray, table: pl.DataFrame) -> Wate
         with contextlib.suppress(DamagedFileError):
             values, own_rate_hz, _ = history.sources[row]()
             if own_rate_hz == rate_hz and (count := min(256, values.shape[1] // len(taper))):
-                frames = np.nan_to_num(values[:, : count * len(taper)], posinf=0, neginf=0).astype(float).reshape(len(values), count, -1)
+                frames = (
+                    np.nan_to_num(values[:, : count * len(taper)], posinf=0, neginf=0)
+                    .astype(float)
+                    .reshape(len(values), count, -1)
+                )
                 lines = np.abs(np.fft.rfft((frames - frames.mean(axis=2, keepdims=True)) * taper)) ** 2
                 spectra[row] = 10 * np.log10(2 * lines.mean(axis=1).sum(axis=0) / (rate_hz * taper @ taper) + 1e-30)
     if len(spectra) < 2:
         return None
-    return Waterfall(table["age_s"].to_numpy()[list(spectra)], np.fft.rfftfreq(len(taper), 1 / rate_hz), np.array([*spectra.values()]))
+    return Waterfall(
+        table["age_s"].to_numpy()[list(spectra)],
+        np.fft.rfftfreq(len(taper), 1 / rate_hz),
+        np.array([*spectra.values()]),
+    )
 
 
-def changes(history: History, usable: np.ndarray) -> dict[str, float]:
+def _changes(history: History, usable: np.ndarray) -> dict[str, float]:
     """Each measure in the latest recordings over its value in the first."""
     if len(usable) < 2 * _COMPARED:
         return {}
@@ -70,7 +97,11 @@ def changes(history: History, usable: np.ndarray) -> dict[str, float]:
     def typical(rows: np.ndarray) -> np.ndarray:
         return np.median([measure(history[row : row + 1]).vitals[0] for row in rows], axis=0)
 
-    bands = [f"{low:,} to {high:,} Hz" for low, high in zip(BAND_EDGES_HZ, BAND_EDGES_HZ[1:], strict=False)]
+    bands = [f"{low:,} to {high:,} Hz" for low, high in pairwise(BAND_EDGES_HZ)]
     with np.errstate(all="ignore"):
         ratios = typical(usable[-3:]) / typical(usable[:_COMPARED])
-    return {name: float(ratio) for name, ratio in zip(["Level", "RMS", "Peak", "Kurtosis", *bands], ratios, strict=True) if 0 < ratio < np.inf}
+    return {
+        name: float(ratio)
+        for name, ratio in zip(["Level", "RMS", "Peak", "Kurtosis", *bands], ratios, strict=True)
+        if 0 < ratio < np.inf
+    }

@@ -32,7 +32,9 @@ def from_frame(frame: Any) -> Contents:
 
 
 def _for_polars(values: np.ndarray) -> np.ndarray:
-    return values.astype({"O": str, "M": "datetime64[us]", "m": "timedelta64[us]"}.get(values.dtype.kind, values.dtype))
+    return values.astype(
+        {"O": "U", "M": "datetime64[us]", "m": "timedelta64[us]"}.get(values.dtype.kind, values.dtype.str)
+    )
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Contents:

@@ -10,7 +10,17 @@ from lifeleft.data.options import ReadOptions
 from lifeleft.errors import DamagedFileError, InputError
 
 _UFF_TIME_RESPONSE = 1
-_UFF_ORDINATES = {2: "stress", 3: "strain", 5: "temperature", 8: "displacement", 9: "force", 11: "velocity", 13: "force", 15: "pressure", 21: "pressure"}
+_UFF_ORDINATES = {
+    2: "stress",
+    3: "strain",
+    5: "temperature",
+    8: "displacement",
+    9: "force",
+    11: "velocity",
+    13: "force",
+    15: "pressure",
+    21: "pressure",
+}
 
 
 def read_sound(path: Path, options: ReadOptions) -> Contents:
@@ -55,14 +65,18 @@ def read_universal(path: Path, options: ReadOptions) -> Contents:
         raise DamagedFileError("it holds no data set 58")
     responses = [function for function in functions if function["func_type"] == _UFF_TIME_RESPONSE]
     if not responses:
-        raise InputError(f"it holds a spectrum or other function ({functions[0]['id1'].strip()}); export the time response")
-    columns = []
+        raise InputError(
+            f"it holds a spectrum or other function ({functions[0]['id1'].strip()}); export the time response"
+        )
+    columns: list[Column] = []
     for response in responses:
         if len(response["data"]) < response["num_pts"]:
             raise DamagedFileError("it is cut off")
         unit = response["ordinate_axis_units_lab"].strip().replace("NONE", "")
         name = response["id1"].split(":")[0].strip().replace("NONE", "") or str(len(columns) + 1)
-        columns.append(Column(name, response["data"], unit or _UFF_ORDINATES.get(response["ordinate_spec_data_type"], "")))
+        columns.append(
+            Column(name, response["data"], unit or _UFF_ORDINATES.get(response["ordinate_spec_data_type"], ""))
+        )
     rates = {round((len(each["x"]) - 1) / (each["x"][-1] - each["x"][0]), 3) for each in responses}
     if len(rates) > 1:
         raise InputError("its time responses have different sample rates; export one rate to a file")

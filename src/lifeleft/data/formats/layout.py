@@ -11,7 +11,9 @@ from lifeleft.errors import DamagedFileError, InputError
 HEAD_LINES = 400
 MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?")
 _NUMBER = re.compile(r"'?[-+\u2212]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)?|[-+]?inf")
-_DATE = re.compile(r"'?(\w+,? )?(\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}|[A-Za-z]{3,9}\.? \d\d?\w*,? \d{4}|\d\d?:\d\d|\d{8}T)")
+_DATE = re.compile(
+    r"'?(\w+,? )?(\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}|[A-Za-z]{3,9}\.? \d\d?\w*,? \d{4}|\d\d?:\d\d|\d{8}T)"
+)
 
 
 class Layout(NamedTuple):
@@ -30,7 +32,13 @@ def kind_of(cell: str) -> str:
     if cell.lower() in MISSING:
         return "missing"
     number = _NUMBER.fullmatch(cell)
-    return "date" if _DATE.match(cell) and not (number and not re.match(r"\d\d?\.\d\d?\.|\d{4}\.\d\d\.", cell)) else "number" if number else "text"
+    return (
+        "date"
+        if _DATE.match(cell) and not (number and not re.match(r"\d\d?\.\d\d?\.|\d{4}\.\d\d\.", cell))
+        else "number"
+        if number
+        else "text"
+    )
 
 
 def find_layout(lines: list[str], decimal: str | None) -> Layout:
@@ -43,7 +51,9 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
     rows, tail = _split(lines, separator), _split(sample, separator)
     width = Counter(map(len, tail)).most_common(1)[0][0]
     tail = [row for row in tail if len(row) == width]
-    counted = [Counter(kind for cell in cells if (kind := kind_of(cell)) != "missing") for cells in zip(*tail, strict=True)]
+    counted = [
+        Counter(kind for cell in cells if (kind := kind_of(cell)) != "missing") for cells in zip(*tail, strict=True)
+    ]
     kinds = [count.most_common(1)[0][0] if count else "missing" for count in counted]
     valued = [column for column, kind in enumerate(kinds) if kind in ("number", "date")]
 
@@ -55,7 +65,9 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
     def is_header(row: list[str]) -> bool:
         cells = (row + [""] * width)[:width]
         words = [kind_of(cells[column]) == "text" for column in valued]
-        return any(words) and all(word or (column == 0 and not cells[0]) for word, column in zip(words, valued, strict=True))
+        return any(words) and all(
+            word or (column == 0 and not cells[0]) for word, column in zip(words, valued, strict=True)
+        )
 
     first = next((number for number, row in enumerate(rows) if is_data(row)), None)
     if first is None:
@@ -63,10 +75,14 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
     if not any(map(is_header, rows[:first])) and len(valued) > 1:
         # A line of metadata can pass for data, but then the header is still to come.
         late = next((number for number, row in enumerate(rows[: first + 8]) if is_header(row)), None)
-        first = next((n for n, row in enumerate(rows) if n > late and is_data(row)), first) if late is not None else first
+        first = (
+            next((n for n, row in enumerate(rows) if n > late and is_data(row)), first) if late is not None else first
+        )
     above = [row for row in rows[:first] if any(row)]
     names, units = [], []
-    if len(above) > 1 and all(cell in ("", "-", "[-]") or is_unit(cell) or cell[0] in "([" or "yy" in cell.lower() for cell in above[-1]):
+    if len(above) > 1 and all(
+        cell in ("", "-", "[-]") or is_unit(cell) or cell[0] in "([" or "yy" in cell.lower() for cell in above[-1]
+    ):
         units = above.pop()
     if above and is_header(above[-1]) and not (width == 1 and re.search(r"[:=]", above[-1][0])):
         names = [above[-1][0].lstrip("#% "), *above[-1][1:]]
@@ -93,7 +109,10 @@ def _is_default_header(row: list[str]) -> bool:
 def _split(lines: list[str], separator: str) -> list[list[str]]:
     if separator == " ":
         return [line.lstrip("#%").split() for line in lines]
-    return [[cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])] for line in lines]
+    return [
+        [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+        for line in lines
+    ]
 
 
 def _separator(sample: list[str], lines: list[str], decimal: str | None) -> str:
@@ -120,12 +139,16 @@ def _one_column(sample: list[str], lines: list[str], decimal: str | None) -> boo
         return True
     if headers:
         return "," not in headers[-1]
-    raise InputError(f"{sample[0].strip()!r} could be one number or two columns; say which with --decimal comma or point")
+    raise InputError(
+        f"{sample[0].strip()!r} could be one number or two columns; say which with --decimal comma or point"
+    )
 
 
 def _decimal_comma(numbers: list[str], separator: str) -> bool:
     def is_decimal(mark: str, other: str) -> bool:
-        sure = re.compile(rf"[{mark}](\d\d?|\d{{4,}})$|^\W?0?[{mark}]|\d{{4}}[{mark}]|[{other}].*[{mark}]|[{mark}]\d*[eE]")
+        sure = re.compile(
+            rf"[{mark}](\d\d?|\d{{4,}})$|^\W?0?[{mark}]|\d{{4}}[{mark}]|[{other}].*[{mark}]|[{mark}]\d*[eE]"
+        )
         return any(map(sure.search, numbers))
 
     doubtful = next((number for number in numbers if "," in number), None)
@@ -133,4 +156,6 @@ def _decimal_comma(numbers: list[str], separator: str) -> bool:
         return False
     if is_decimal(",", ".") or separator == ";":
         return True
-    raise InputError(f"the comma in {doubtful!r} could mark decimals or thousands; say which with --decimal comma or point")
+    raise InputError(
+        f"the comma in {doubtful!r} could mark decimals or thousands; say which with --decimal comma or point"
+    )

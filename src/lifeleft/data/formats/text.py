@@ -15,10 +15,13 @@ from lifeleft.errors import DamagedFileError
 
 _SEPARATED = r"[\s:=,;|\"]+"
 _RATE = re.compile(
-    rf"(?i)\b(?:sampl\w*[ _]?(?:rate|freq\w*)|fs|rate)(?:[ _]?[(\[]?(k?)(?:hz|s/s)[)\]]?)?{_SEPARATED}(\d[\d.,]*(?:e\+?\d+)?) ?(k?)"
+    r"(?i)\b(?:sampl\w*[ _]?(?:rate|freq\w*)|fs|rate)(?:[ _]?[(\[]?(k?)(?:hz|"
+    rf"s/s)[)\]]?)?{_SEPARATED}(\d[\d.,]*(?:e\+?\d+)?) ?(k?)"
 )
 _UNIT = re.compile(rf"(?i)\bunits?{_SEPARATED}([^\s,;|\"]+)")
-_START = re.compile(rf"(?i)\b(?:start\w*|date\w*|time\w*|recorded){_SEPARATED}(\d{{1,4}}[-/.]\w+[-/.]\d+[T ]\d\d?:[\d:.+Z]+)")
+_START = re.compile(
+    rf"(?i)\b(?:start\w*|date\w*|time\w*|recorded){_SEPARATED}(\d{{1,4}}[-/.]\w+[-/.]\d+[T ]\d\d?:[\d:.+Z]+)"
+)
 
 
 class _Template(NamedTuple):
@@ -73,7 +76,9 @@ def _parse(text: str, options: ReadOptions) -> tuple[Contents, Layout, str]:
     arrays = _clean_numbers(body.encode(), layout) if set(layout.kinds) == {"number"} else None
     if arrays is None:
         cells, cut_off = _cells(body, layout)
-        found = [_numbers(s, layout) if kind == "number" else (s, "") for s, kind in zip(cells, layout.kinds, strict=True)]
+        found = [
+            _numbers(s, layout) if kind == "number" else (s, "") for s, kind in zip(cells, layout.kinds, strict=True)
+        ]
     else:
         found = [(values, "") for values in arrays]
     metadata = "\n".join(layout.preamble)

@@ -1,0 +1,1 @@
+"""The service: a thin HTTP shell over `workflows.fleet`."""

@@ -1,0 +1,63 @@
+"""The pages that people read."""
+
+import hashlib
+import time
+from typing import Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+
+from lifeleft.data.units import spoken
+from lifeleft.report import pages
+from lifeleft.store import assets, forecasts
+from lifeleft.workflows.following import Follower, Standing
+
+
+def _remarks(standing: Standing) -> list[str]:
+    silence = (
+        [f"silent for {spoken(time.time() - standing.received_s)}"] if standing.silent and standing.received_s else []
+    )
+    return silence + ["no recordings"] * (standing.received_s is None) + ["needs attention"] * bool(standing.problem)
+
+
+def _version(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def router(follower: Follower) -> APIRouter:
+    site, database = APIRouter(include_in_schema=False), follower.database
+
+    @site.get("/")
+    def fleet(unless: str = "") -> Response:
+        standings = follower.standings()
+        answers, remarks = [each.answer for each in standings], {each.answer.name: _remarks(each) for each in standings}
+        refused = [row[0] for row in database.rows("SELECT problem FROM files WHERE problem IS NOT NULL LIMIT 20")]
+        if (version := _version(answers, remarks, refused)) == unless:
+            return Response(status_code=204)
+        links = {name: f"/assets/{quote(name, safe='')}" for name in remarks}
+        return HTMLResponse(
+            pages.render(
+                "fleet", served=True, version=version, answers=answers, links=links, remarks=remarks, refused=refused
+            )
+        )
+
+    @site.get("/assets/{name}")
+    def bearing(name: str, unless: str = "") -> Response:
+        standing, asset = follower.standing(name), assets.find(database, name).id
+        if (version := _version(standing, _remarks(standing), forecasts.latest(database, asset))) == unless:
+            return Response(status_code=204)
+        values = {"sheet": follower.sheet(name), "remarks": _remarks(standing), "problem": standing.problem}
+        return HTMLResponse(pages.render("asset", served=True, version=version, **values))
+
+    @site.get("/docs")
+    def docs(request: Request) -> Response:
+        """FastAPI's own page loads its scripts from the internet."""
+        return HTMLResponse(pages.render("api", served=True, spec=request.app.openapi()))
+
+    @site.get("/static/{name}")
+    def static(name: Literal["plotly.js", "page.js", "page.css"]) -> Response:
+        kind = "text/css" if name.endswith("css") else "text/javascript"
+        return Response(pages.static(name), media_type=kind, headers={"Cache-Control": "max-age=3600"})
+
+    return site
