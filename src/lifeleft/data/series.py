@@ -64,7 +64,9 @@ def folder_history(files: list[Path], first: Contents, signals: Signals, options
         names = ", ".join(files[index].name for index in left_out[:5])
         notes.append(f"{len(left_out)} files have no time or number of their own and are left out: {names}")
     log = new_log(times[order], **{name: values[order] for name, values in conditions.items()})
-    sources = [FileSource(files[index], options) for index in order]
+    # Where whole files have no last line end either, a short one is merely short.
+    usual_samples = 0 if first.unterminated else len(signals.channels[0].values)
+    sources = [FileSource(files[index], options, usual_samples=usual_samples) for index in order]
     return History(
         "", log, sources, asset=Asset.of(options, unit_known=signals.unit_known), clock=clock, notes=tuple(notes)
     )

@@ -105,7 +105,7 @@ def write_simulated(history: History, folder: str | os.PathLike[str]) -> None:
     """As a CSV file a recording, with a lifeleft.toml and a table of speeds for what the files do not say."""
     for number, source in enumerate(history.sources, 1):
         waveform = source()
-        columns = {f"{name} (g)": values for name, values in zip("xyzuvw", waveform.values, strict=False)}
+        columns = {f"{name} (g)": values for name, values in zip("xyzuvwab", waveform.values, strict=False)}
         write_atomically(
             Path(folder, f"{number:04}.csv"), pl.DataFrame(columns).write_csv(float_precision=5), durable=False
         )

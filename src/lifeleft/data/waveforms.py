@@ -91,7 +91,14 @@ def _is_ramp(values: np.ndarray) -> bool:
 
 def _seconds(column: Column, options: ReadOptions) -> np.ndarray | None:
     if column.numeric:
-        return column.values * (units.in_seconds(column.unit) or 1) if column.values.ndim == 1 else None
+        if column.values.ndim > 1 or not (known := np.flatnonzero(np.isfinite(column.values))).size:
+            return None
+        filled = (
+            column.values
+            if len(known) == len(column.values)
+            else np.interp(np.arange(len(column.values)), known, column.values[known])
+        )
+        return filled * (units.in_seconds(column.unit) or 1)
     clock_only = column.values.str.contains(r"^\d\d?:\d\d").any()
     times = parse_dates("1970-01-01 " + column.values if clock_only else column.values, options.date_order or "dmy")
     return times if np.isfinite(times).all() and times[-1] > times[0] else None
@@ -163,12 +170,15 @@ class FileSource:
     options: ReadOptions
     part: int | None = None
     """Its place in a file of many recordings."""
+    usual_samples: int = 0
 
     def __call__(self) -> Waveform:
         with formats.about(self.path):
             if self.part is not None:
                 return _opened(self.path, self.path.stat().st_mtime_ns, self.options).waveform(self.part)
-            signals = signals_of(formats.load(self.path, self.options), self.options)
+            signals = signals_of(contents := formats.load(self.path, self.options), self.options)
+            if contents.unterminated and (samples := len(signals.channels[0].values)) < self.usual_samples:
+                raise DamagedFileError(f"it is cut off at {samples} of {self.usual_samples} samples; copy it again")
             if len(signals.parts) > 1:
                 raise DamagedFileError(f"it holds {len(signals.parts)} recordings where one was expected")
             return signals.waveform(0)

@@ -79,7 +79,7 @@ def indicator(name: str, inputs: Inputs, rows: np.ndarray) -> Picture:
 def of_recipe(recipe: Recipe, lives: Mapping[str, Observed], training: Sequence[str]) -> list[Picture]:
     """The steps before the network, for a recipe that is fitted to the training lives."""
     pictures, features, inputs = [], recipe.features, recipe.inputs
-    if isinstance(features, MixedFeatures):
+    if isinstance(features, MixedFeatures) and features.denoised:
         history = lives[training[0]].history
         found, signal = features.tuning(history), features.tuning_signal(history)
         search = Curve("best", np.arange(len(found.curve)), found.curve)

@@ -13,7 +13,7 @@ from lifeleft import parallel, progress
 from lifeleft.data import formats, quality
 from lifeleft.data.history import History, Source
 from lifeleft.data.recording import Waveform
-from lifeleft.errors import DamagedFileError, LifeleftWarning
+from lifeleft.errors import DamagedFileError, InputError, LifeleftWarning
 from lifeleft.features import cache
 from lifeleft.features.sets import CustomFeatures, FeatureSet
 from lifeleft.features.vitals import VITALS, table_vitals, waveform_vitals
@@ -49,9 +49,13 @@ def measure(history: History, feature_set: FeatureSet | None = None) -> Measurem
         recordings["vitals"] = table_vitals(history.table)
         recordings["flags"] = np.isnan(recordings["vitals"][:, 0]) * quality.Flag.GAPS
         return Measurements(recordings, np.empty((0, 0)))
-    if len(history) == 1 and history.sources:
-        return _measure_batch(feature_set, history.name, history.sources)
-    size = max(1, _BATCH_SAMPLES // history.first_waveform().values.size)
+    first_waveform = history.first_waveform()
+    if feature_set:
+        with formats.about(history.name):
+            feature_set.check(first_waveform)
+    if len(history) == 1:
+        return _measure_alike([first_waveform], feature_set)
+    size = max(1, _BATCH_SAMPLES // first_waveform.values.size)
     batches = [history.sources[first : first + size] for first in range(0, len(history), size)]
     parts = []
     with progress.task(f"Measuring {history.name}", len(history)) as advance:
@@ -77,17 +81,23 @@ def _joined(parts: Sequence[Measurements]) -> Measurements:
 
 
 def _measure_batch(feature_set: FeatureSet | None, name: str, sources: Sequence[Source]) -> Measurements:
-    loaded: list[Waveform | str] = []
-    for source in sources:
-        try:
-            loaded.append(source())
-        except DamagedFileError as error:
-            loaded.append(str(error))
-    parts = []
-    for _, alike in groupby(loaded, lambda each: each if isinstance(each, str) else (each.values.shape, *each[1:])):
-        with formats.about(name):
-            parts.append(_measure_alike(list(alike), feature_set))
-    return _joined(parts)
+    loaded = [_load(source, feature_set, name) for source in sources]
+    runs = groupby(loaded, lambda each: each if isinstance(each, str) else (each.values.shape, *each[1:]))
+    return _joined([_measure_alike(list(alike), feature_set) for _, alike in runs])
+
+
+def _load(source: Source, feature_set: FeatureSet | None, name: str) -> Waveform | str:
+    """The waveform, or why it is skipped."""
+    try:
+        waveform = source()
+    except DamagedFileError as error:
+        return str(error)
+    try:
+        if feature_set:
+            feature_set.check(waveform)
+    except InputError as error:
+        return f"{getattr(source, 'path', name)}: {error}"
+    return waveform
 
 
 def _measure_alike(waveforms: list, feature_set: FeatureSet | None) -> Measurements:

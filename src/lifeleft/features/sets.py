@@ -28,30 +28,37 @@ class FeatureSet:
             self, rate_hz=first.rate_hz, channels=first.channels, window=min(self.window, first.values.shape[1])
         )
 
-    def fitted(self, waveform: Waveform) -> np.ndarray:
-        """The samples at this set's rate and in its order of channels, or the reason why that would be unsound."""
+    def check(self, waveform: Waveform) -> None:
+        """Raise the reason, if it would be unsound to bring a waveform to this set's rate, channels and window."""
         values, rate_hz, channels = waveform
         if len(channels) != len(self.channels):
             raise InputError(
                 f"it has {len(channels)} channels ({', '.join(channels)}) and the model takes {len(self.channels)} "
                 f"({', '.join(self.channels)}); choose them with --channels, or train on recordings like it"
             )
-        if channels != self.channels and sorted(channels) == sorted(set(self.channels)) and not channels[0].isdigit():
-            values = values[[channels.index(name) for name in self.channels]]
         if rate_hz < 0.995 * self.rate_hz:
             raise InputError(
                 f"it is sampled at {rate_hz:g} Hz and lacks frequencies that the model, at {self.rate_hz:g} Hz, "
                 "relies on; check --rate, or train on recordings like it"
             )
-        if rate_hz > 1.005 * self.rate_hz:
-            values = dsp.resample(values, samples=round(values.shape[1] * self.rate_hz / rate_hz))
-        if values.shape[1] < self.window:
+        if self._samples(waveform) < self.window:
             raise InputError(
-                f"it lasts {values.shape[1] / self.rate_hz:.3g} s and the model needs "
-                f"{self.window / self.rate_hz:.3g} s; "
+                f"it lasts {values.shape[1] / rate_hz:.3g} s and the model needs {self.window / self.rate_hz:.3g} s; "
                 "record for longer, or train on recordings like it"
             )
-        return values
+
+    def _samples(self, waveform: Waveform) -> int:
+        ratio = self.rate_hz / waveform.rate_hz
+        return round(waveform.values.shape[1] * (ratio if ratio < 0.995 else 1))
+
+    def fitted(self, waveform: Waveform) -> np.ndarray:
+        """The samples at this set's rate and in its order of channels."""
+        self.check(waveform)
+        values, _, channels = waveform
+        if channels != self.channels and sorted(channels) == sorted(set(self.channels)) and not channels[0].isdigit():
+            values = values[[channels.index(name) for name in self.channels]]
+        samples = self._samples(waveform)
+        return values if samples == values.shape[1] else dsp.resample(values, samples=samples)
 
     def rows(self, waveforms: np.ndarray) -> np.ndarray:
         """From (recording, channel, sample) to (recording, window, feature)."""
@@ -72,12 +79,13 @@ class MixedFeatures(FeatureSet):
     """VMD denoising, then 29 features a channel. Unless `n_modes` and `alpha` are given, they are searched for."""
 
     kind = "mixed"
+    denoised: bool = True
     n_modes: int | None = None
     alpha: float | None = None
 
     def prepared(self, training: Sequence[History]) -> Self:
         ready = super().prepared(training)
-        if self.n_modes and self.alpha:
+        if not self.denoised or (self.n_modes and self.alpha):
             return ready
         found = ready.tuning(training[0])
         return replace(ready, n_modes=found.n_modes, alpha=found.alpha)
@@ -91,7 +99,7 @@ class MixedFeatures(FeatureSet):
         return np.nan_to_num(self.fitted(waveform)[0, : self.window], posinf=0, neginf=0).astype(np.float32)
 
     def rows(self, waveforms: np.ndarray) -> np.ndarray:
-        denoised = dsp.vmd_denoise(waveforms, self.n_modes or 10, self.alpha or 2338)
+        denoised = dsp.vmd_denoise(waveforms, self.n_modes or 10, self.alpha or 2338) if self.denoised else waveforms
         found = dsp.mixed_features(dsp.windows(denoised, size=self.window), rate_hz=self.rate_hz)
         return found.swapaxes(1, 2).reshape(len(waveforms), found.shape[2], -1)
 

@@ -185,7 +185,7 @@ def _fit_stage(stage: Stage, moments: Sequence[Moment], failed: Sequence[bool]) 
 def _fit_networks(
     lives: Sequence[Observed], recipe: Recipe, seed: int, device: str
 ) -> tuple[Network, list[Observed], list[np.ndarray], str]:
-    """The network of all failures; and for calibration, outputs on bearings by networks that never saw their machine."""
+    """The network of all failures; and to calibrate on, outputs by networks that never saw the bearing's machine."""
     failures = [life for life in lives if life.failed]
     machines = list(dict.fromkeys(life.history.group for life in [*failures, *lives]))
     folds = min(CALIBRATION_FOLDS, len({life.history.group for life in failures}))

@@ -48,7 +48,15 @@ _RECIPES = {
         for n in ("tcnmabg", "tcn", "tcn-ma", "tcn-bigru", "rnn", "gru", "lstm", "bilstm")
     },
     **{n: replace(_MFPE, architecture=n) for n in ("macnn", "mcnn", "cnn", "attention-cnn")},
-    "tcnmabg-plus": replace(_CAO, epochs=30, averaged_share=0.5, members=3, clipped=True),
+    "tcnmabg-plus": replace(
+        _CAO,
+        features=MixedFeatures(denoised=False),
+        inputs=SelectedInputs(logarithmic=True),
+        epochs=10,
+        averaged_share=0.5,
+        members=5,
+        clipped=True,
+    ),
 }
 METHODS = {
     "default": Method("default", "stages"),

@@ -106,7 +106,7 @@ def router(follower: Follower, writer: Writer, scratch: Path) -> APIRouter:
 
     @api.post("/assets/{name}/recordings", status_code=201, openapi_extra=_BINARY)
     async def add_recordings(name: str, upload: Annotated[Upload, Query()], request: Request) -> Response:
-        """Store a file or raw samples. The reply comes once they are on the disk: 201, or 200 if they were there already."""
+        """Store a file or raw samples. The reply comes once they are on the disk: 201, or 200 for a duplicate."""
         assets.check_name(name)
         body = await request.body()
         arrivals = await run_in_threadpool(arrivals_of, name, upload, body)

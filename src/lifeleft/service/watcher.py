@@ -52,7 +52,7 @@ class Watcher:
             elif not known or known[0] != signature:
                 self._waiting[path] = signature, now_s
         settled = [path for path, (_, since_s) in self._waiting.items() if now_s - since_s >= SETTLE_S]
-        for path in sorted(settled, key=lambda path: (path.name == events.EVENTS_FILE, natural_key(str(path)))):
+        for path in sorted(settled, key=lambda path: (path.name != SETTINGS_FILE, natural_key(str(path)))):
             if stop and stop.is_set():
                 return
             signature, since_s = self._waiting[path]

@@ -133,7 +133,7 @@ class Fleet:
         if model.network and not first.waveform:
             raise InputError(f"its model, {model.method}, needs waveforms")
         if model.network and first.waveform:
-            model.network.recipe.features.fitted(first.waveform)
+            model.network.recipe.features.check(first.waveform)
 
     def mark(self, name: str, event: Event, *, withdraw: bool = False) -> None:
         """Record an event, or withdraw one that was recorded by mistake."""

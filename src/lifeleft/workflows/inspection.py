@@ -19,7 +19,7 @@ from lifeleft.health.tracker import UNUSABLE
 def inspect(history: History) -> dict[str, Any]:
     """Facts about a history, as plain values. Every recording is read; `problems` says what looks wrong."""
     measurements, times = measure(history), history.log["time_s"]
-    signs, timed = Monitor(Model()).track(history, measurements), history.clock != "order"
+    signs, timed = Monitor(Model()).track(history, measurements), history.clock != "order" or len(history) == 1
     problems = answers.data_notes(history, measurements, signs)
     first = history.first_waveform() if history.sources else None
     if len(lengths := np.unique(measurements.recordings["samples"][measurements.recordings["samples"] > 0])) > 1:

@@ -14,7 +14,7 @@ from lifeleft.data.discovery import in_file
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.recording import Recording
 from lifeleft.data.tables import with_conditions
-from lifeleft.data.times import parse_dates
+from lifeleft.data.times import CALENDAR_S, parse_dates
 from lifeleft.errors import InputError
 from lifeleft.store.recordings import Arrival
 
@@ -28,7 +28,7 @@ def time_of(text: str | float) -> float:
         time_s = float(text)
     except ValueError:
         time_s = float(parse_dates(pl.Series([text]), None)[0])
-    if not 0 <= time_s < time.time() + _AHEAD_S:
+    if not -CALENDAR_S < time_s < time.time() + _AHEAD_S:
         raise InputError(
             f"the time {text!r} is unreadable or in the future; give seconds since 1970, or 2024-01-31T14:00:00Z"
         )
@@ -69,7 +69,7 @@ def from_file(
     if time_s is not None:
         times = times - times[0] + time_s
     elif history.clock == "elapsed" and not history.table and not history.outcome and numbers and options.interval_s:
-        times = times + int(numbers[-1][:18]) * options.interval_s
+        times = times + (int(numbers[-1][:18]) - 1) * options.interval_s
     elif history.clock == "elapsed" and len(history) == 1 and not history.table and not history.outcome:
         return [_arrival(next(iter(history)), None, facts or {})]
     log = history.log.copy()

@@ -40,6 +40,8 @@ class Contents:
     full_scale: float | None = None
     """Of integer samples."""
     cut_off: bool = False
+    unterminated: bool = False
+    """Text whose last line has no end. It is cut off if it is also shorter than the files before it."""
 
 
 def is_unit(text: str) -> bool:

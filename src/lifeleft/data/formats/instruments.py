@@ -101,4 +101,5 @@ def read_labview(path: Path, options: ReadOptions) -> Contents:
         columns.insert(0, Column("time", data[:, 0], "s"))
     if first.get("X_Dimension", ["Time"])[0] != "Time":
         raise InputError(f"its axis is {first['X_Dimension'][0]}, not time; export the waveform")
-    return Contents(columns, 1 / step_s if step_s < 1 else None, f"{first['Date'][0]} {first['Time'][0][:15]}")
+    start = f"{first['Date'][0]} {first['Time'][0][:15]}"
+    return Contents(columns, 1 / step_s if step_s < 1 else None, start, cut_off=len(data) < first["Samples"][0])

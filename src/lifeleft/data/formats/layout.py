@@ -54,7 +54,15 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
     counted = [
         Counter(kind for cell in cells if (kind := kind_of(cell)) != "missing") for cells in zip(*tail, strict=True)
     ]
-    kinds = [count.most_common(1)[0][0] if count else "missing" for count in counted]
+    # A column of numbers in an unknown spelling must be refused by name, not dropped as text.
+    kinds = [
+        "number"
+        if 4 * count["number"] > count.total() > count["date"] * 2
+        else count.most_common(1)[0][0]
+        if count
+        else "missing"
+        for count in counted
+    ]
     valued = [column for column, kind in enumerate(kinds) if kind in ("number", "date")]
 
     def is_data(row: list[str]) -> bool:
@@ -63,6 +71,8 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
         return len(row) > width / 2 and (dated or (bool(matches) and all(matches)))
 
     def is_header(row: list[str]) -> bool:
+        if separator == " " and len(row) != width:  # a sentence
+            return False
         cells = (row + [""] * width)[:width]
         words = [kind_of(cells[column]) == "text" for column in valued]
         return any(words) and all(
@@ -78,6 +88,8 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
         first = (
             next((n for n, row in enumerate(rows) if n > late and is_data(row)), first) if late is not None else first
         )
+    if first > 1 and is_header(rows[first - 2]) and len(rows[first - 1]) == width == len(rows[first - 2]):
+        first -= any(kind_of(rows[first - 1][column]) == kinds[column] for column in valued)  # a row with a bad cell
     above = [row for row in rows[:first] if any(row)]
     names, units = [], []
     if len(above) > 1 and all(
@@ -108,7 +120,8 @@ def _is_default_header(row: list[str]) -> bool:
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
     if separator == " ":
-        return [line.lstrip("#%").split() for line in lines]
+        # A unit in brackets belongs to the name before it.
+        return [re.split(r"(?<![)\]\s])\s+(?![\s(\[])|(?<=[)\]])\s+", line.lstrip("#% \t").rstrip()) for line in lines]
     return [
         [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
         for line in lines

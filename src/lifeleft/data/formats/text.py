@@ -51,7 +51,11 @@ def read(path: Path, options: ReadOptions) -> Contents:
         arrays = _clean_numbers(data[len(template.head) :], template.layout)
         if arrays is not None:
             columns = zip(template.contents.columns, arrays, strict=True)
-            return replace(template.contents, columns=[column._replace(values=values) for column, values in columns])
+            return replace(
+                template.contents,
+                columns=[column._replace(values=values) for column, values in columns],
+                unterminated=data[-1] != 10,
+            )
     contents, layout, head = _parse(data.decode() if data.isascii() else decode(data), options)
     if set(layout.kinds) == {"number"} and not contents.cut_off and not any(c.unreadable for c in contents.columns):
         if len(_templates) > 64:
@@ -90,7 +94,13 @@ def _parse(text: str, options: ReadOptions) -> tuple[Contents, Layout, str]:
             column = labelled(label, values, layout.units[number].strip("[-]") and layout.units[number], unreadable)
             columns.append(column._replace(unit=column.unit or unit))
     start = _START.search(metadata)
-    return Contents(columns, _rate_hz(metadata), start[1] if start else None, cut_off=cut_off), layout, head
+    return (
+        Contents(
+            columns, _rate_hz(metadata), start[1] if start else None, cut_off=cut_off, unterminated=text[-1] != "\n"
+        ),
+        layout,
+        head,
+    )
 
 
 def _rate_hz(metadata: str) -> float | None:
@@ -142,7 +152,7 @@ def _cells(body: str, layout: Layout) -> tuple[list[pl.Series], bool]:
 
 def _numbers(cells: pl.Series, layout: Layout) -> tuple[Any, str]:
     group = r"\." if layout.decimal_comma else ","
-    text = cells.str.replace_all("['\u00a0\u202f ]", "").str.replace("\u2212", "-")
+    text = cells.str.normalize("NFKC").str.replace_all("[' ]", "").str.replace("\u2212", "-")
     grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([.,]\d*)?$").fill_null(False)
     text = text.str.replace_all(group, "").zip_with(grouped, text)
     values = (text.str.replace(",", ".") if layout.decimal_comma else text).cast(pl.Float64, strict=False)
