@@ -59,7 +59,8 @@ def test_reconstruction_keeps_the_modes_that_correlate():
     x = np.random.default_rng(0).standard_normal(1000) * 0.02 + TONES
     modes = dsp.vmd(x, 5, 2000).modes
     rho = np.array([np.corrcoef(mode, x)[0, 1] for mode in modes])
-    assert 0 < (kept := rho > rho.std(ddof=1)).sum() < 5
+    kept = rho > rho.std(ddof=1)
+    assert 0 < kept.sum() < 5
     np.testing.assert_allclose(dsp.reconstruct(x, modes), modes[kept].sum(axis=0), atol=1e-5)
 
 

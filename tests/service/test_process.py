@@ -77,9 +77,7 @@ def test_a_large_body_is_refused_before_it_is_sent_and_a_store_has_one_server(tm
         serving("--store", tmp_path) as (_, client),
         socket.create_connection(("127.0.0.1", client.base_url.port)) as raw,
     ):
-        raw.sendall(
-            b"POST /api/assets/a/recordings?file=a.csv HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 99999999999\r\n\r\n"
-        )
+        raw.sendall(b"POST /api/assets/a/recordings HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 99999999999\r\n\r\n")
         assert raw.recv(12) == b"HTTP/1.1 413"
         with suppress(httpx.TransportError):
             assert (

@@ -136,7 +136,7 @@ def _separator(sample: list[str], lines: list[str], decimal: str | None) -> str:
         if mostly(re.escape(separator)):
             return separator
     number = r"[-+]?[\d.]+(,\d+)?([eE][-+]?\d+)?"
-    if mostly(rf"^\s*{number}( +{number})+\s*$"):
+    if mostly(rf"^\s*{number}( +{number})+\s*$") or (mostly(r"\S +\S") and not mostly(",")):
         return " "
     if all(re.fullmatch(r"\s*[-+]?\d+(,\d+)?([eE][-+]?\d+)?\s*", line) for line in sample) and mostly(","):
         return ";" if _one_column(sample, lines, decimal) else ","
