@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 from lifeleft.errors import InputError
 
@@ -28,6 +29,7 @@ _SECONDS = {
 }
 
 
+@lru_cache(maxsize=256)
 def plain(unit: str) -> str:
     """One spelling for the many ways to write a unit: m/s², m/s^2, m/s/s, ms-2 and m_s2 are all m/s2."""
     text = re.sub(r"[\s^*'()\[\]·]", "", unicodedata.normalize("NFKC", unit).lower()).replace("\u2212", "-")

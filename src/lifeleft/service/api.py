@@ -1,16 +1,17 @@
 """The HTTP API."""
 
-import asyncio
 import re
 import threading
 from dataclasses import fields, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from lifeleft.data import formats
 from lifeleft.data.events import Event
@@ -68,6 +69,12 @@ class Upload(BaseModel):
     meter_s: float | None = Field(None, description="The machine's hour meter, in seconds.")
 
 
+# Declared to FastAPI as a model, the query would take longer to read than the recording does to store.
+_UPLOAD_QUERY = [
+    {"name": name, "in": "query", "description": schema.get("description", ""), "schema": schema}
+    for name, schema in Upload.model_json_schema()["properties"].items()
+]
+_SMALL_BYTES = 2**19
 _BINARY = {
     "requestBody": {
         "required": True,
@@ -76,12 +83,17 @@ _BINARY = {
 }
 
 
+@lru_cache(maxsize=1024)
+def _at_rate(options: ReadOptions, rate_hz: float) -> ReadOptions:
+    return replace(options, rate_hz=rate_hz)
+
+
 def router(follower: Follower, writer: Writer, scratch: Path) -> APIRouter:
     api, fleet = APIRouter(prefix="/api"), follower.fleet
 
     def arrivals_of(name: str, upload: Upload, body: bytes) -> list[Arrival]:
         options = fleet.setup(fleet.entry(name)).options
-        options = replace(options, rate_hz=upload.rate) if upload.rate else options
+        options = _at_rate(options, upload.rate) if upload.rate else options
         time_s = None if upload.time is None else intake.time_of(upload.time)
         facts = upload.model_dump(include={"rpm", "load_n", "temperature_c", "meter_s"}, exclude_none=True)
         if upload.dtype and not upload.file:
@@ -104,15 +116,22 @@ def router(follower: Follower, writer: Writer, scratch: Path) -> APIRouter:
         finally:
             path.unlink(missing_ok=True)
 
-    @api.post("/assets/{name}/recordings", status_code=201, openapi_extra=_BINARY)
-    async def add_recordings(name: str, upload: Annotated[Upload, Query()], request: Request) -> Response:
+    @api.post("/assets/{name}/recordings", status_code=201, openapi_extra=_BINARY | {"parameters": _UPLOAD_QUERY})
+    async def add_recordings(name: str, request: Request) -> Response:
         """Store a file or raw samples. The reply comes once they are on the disk: 201, or 200 for a duplicate."""
         assets.check_name(name)
+        try:
+            upload = Upload.model_validate(dict(request.query_params))
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
         body = await request.body()
-        arrivals = await run_in_threadpool(arrivals_of, name, upload, body)
-        stored = await asyncio.wrap_future(writer.submit(name, arrivals))
-        reply = {"stored": stored, "duplicates": len(arrivals) - stored, "time_s": arrivals[-1].recording.time_s}
-        return JSONResponse(reply, 201 if stored else 200)
+        arrivals, small = partial(arrivals_of, name, upload, body), len(body) <= _SMALL_BYTES
+        if upload.file:  # reading a file can take long, and must not hold the store
+            read = await run_in_threadpool(arrivals)
+            receipt = await writer.add(name, lambda: read, small=small and len(read) == 1)
+        else:
+            receipt = await writer.add(name, arrivals, small=small)
+        return JSONResponse(receipt, 201 if receipt["stored"] else 200)
 
     @api.get("/assets")
     def list_assets() -> Response:

@@ -39,7 +39,7 @@ def create_app(
 ) -> FastAPI:
     follower, writer = Follower(fleet, telling=bool(webhook_url)), Writer(fleet)
     scratch = tempfile.TemporaryDirectory(prefix="lifeleft-")
-    jobs = [writer.run, partial(_follow, follower), *more]
+    jobs: list[Job] = [partial(_follow, follower), *more]
     if watch:
         jobs.append(Watcher(fleet, watch).run)
     if webhook_url:

@@ -1,48 +1,64 @@
-"""One thread writes all uploads, so that those that wait together share one wait for the disk."""
+"""Uploads that arrive together share one transaction, and so one wait for the disk."""
 
-import queue
-import threading
-from collections.abc import Sequence
-from concurrent.futures import Future
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from lifeleft.errors import InputError
 from lifeleft.store.recordings import Arrival
 from lifeleft.workflows.fleet import Fleet
 
-_MOST_TOGETHER = 256
+Receipt = dict[str, float]
+
+
+class _Upload(NamedTuple):
+    name: str
+    arrivals: Callable[[], Sequence[Arrival]]
+    small: bool
+    receipt: asyncio.Future[Receipt]
 
 
 class Writer:
     def __init__(self, fleet: Fleet) -> None:
         self.fleet = fleet
-        self._waiting: queue.SimpleQueue[tuple[str, Sequence[Arrival], Future[int]]] = queue.SimpleQueue()
+        self._waiting: list[_Upload] = []
+        self._writing: asyncio.Task[None] | None = None
 
-    def submit(self, name: str, arrivals: Sequence[Arrival]) -> Future[int]:
-        """The result, how many were new, comes once they are on the disk."""
-        future: Future[int] = Future()
-        future.set_running_or_notify_cancel()
-        self._waiting.put((name, arrivals, future))
-        return future
+    async def add(self, name: str, arrivals: Callable[[], Sequence[Arrival]], *, small: bool) -> Receipt:
+        """Returns once they are on the disk."""
+        self._waiting.append(upload := _Upload(name, arrivals, small, asyncio.get_running_loop().create_future()))
+        if self._writing is None or self._writing.done():
+            self._writing = asyncio.create_task(self._write())
+        return await asyncio.shield(upload.receipt)
 
-    def run(self, stop: threading.Event) -> None:
-        while not stop.is_set():
-            try:
-                batch = [self._waiting.get(timeout=0.2)]
-            except queue.Empty:
-                continue
-            stored = []
-            try:
-                with self.fleet.database.transaction():
-                    batch += [self._waiting.get() for _ in range(min(self._waiting.qsize(), _MOST_TOGETHER))]
-                    for name, arrivals, future in batch:
-                        try:
-                            stored.append((future, self.fleet.add(name, arrivals)))
-                        except InputError as error:
-                            future.set_exception(error)
-            except Exception as error:  # nothing was stored, and each sender must hear so
-                for _, _, future in batch:
-                    if not future.done():
-                        future.set_exception(error)
+    async def _write(self) -> None:
+        lock = self.fleet.database.lock
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            # Handing a small batch to a thread takes longer than writing it.
+            if all(upload.small for upload in batch) and lock.acquire(blocking=False):
+                try:
+                    outcomes = self._store(batch)
+                finally:
+                    lock.release()
             else:
-                for future, count in stored:
-                    future.set_result(count)
+                outcomes = await asyncio.to_thread(self._store, batch)
+            for upload, outcome in zip(batch, outcomes, strict=True):
+                if isinstance(outcome, Exception):
+                    upload.receipt.set_exception(outcome)
+                else:
+                    upload.receipt.set_result(outcome)
+
+    def _store(self, batch: list[_Upload]) -> Sequence[Receipt | Exception]:
+        try:
+            with self.fleet.database.transaction():
+                return [self._store_one(upload) for upload in batch]
+        except Exception as error:  # nothing was stored, and each sender must hear so
+            return [error] * len(batch)
+
+    def _store_one(self, upload: _Upload) -> Receipt | InputError:
+        try:
+            stored = self.fleet.add(upload.name, arrivals := upload.arrivals())
+        except InputError as error:
+            return error
+        return {"stored": stored, "duplicates": len(arrivals) - stored, "time_s": arrivals[-1].recording.time_s}
