@@ -50,24 +50,40 @@ def _count_log_count() -> np.ndarray:
 def _entropies(rows: np.ndarray, order: int, delay: int, scales: int, patterns: int, table: np.ndarray) -> np.ndarray:
     out, samples = np.empty((len(rows), scales)), rows.shape[1]
     means, codes, smaller = np.empty(samples), np.empty(samples, np.uint16), np.empty(samples, np.uint16)
-    counts = np.empty((2, patterns), np.uint32)
+    counts, pairs = np.empty(patterns, np.uint32), np.empty(patterns**2 if patterns <= 24 else 0, np.uint32)
     for row in range(len(rows)):
         for scale in range(1, scales + 1):
             series = rows[row] if scale == 1 else _coarse_grain(rows[row], scale, means[: samples // scale])
             total = len(series) - (order - 1) * delay
             _lehmer_codes(series, order, delay, smaller, codes[:total])
-            # Two histograms, so that a repeated pattern does not wait on its own increment.
-            counts[:] = 0
-            for i in range(total // 2):
-                counts[0, codes[2 * i]] += 1
-                counts[1, codes[2 * i + 1]] += 1
-            counts[0, codes[total - 1]] += total % 2
+            _count(codes[:total], counts, pairs)
             weighted = 0.0
             for pattern in range(patterns):
-                count = counts[0, pattern] + counts[1, pattern]
+                count = counts[pattern]
                 weighted += table[count] if count < len(table) else count * np.log(count)
             out[row, scale - 1] = max(0.0, (total * np.log(total) - weighted) / total)
     return out
+
+
+@exact_kernel
+def _count(codes: np.ndarray, counts: np.ndarray, pairs: np.ndarray) -> None:
+    """A histogram, which may spoil `codes`. Where patterns are few, one increment counts a code from each half."""
+    patterns, half = len(counts), len(codes) // 2 if len(codes) > 2 * len(pairs) > 0 else 0
+    counts[:] = 0
+    if half:
+        pairs[:], second = 0, codes[half:]
+        for i in range(half):
+            codes[i] = np.uint16(codes[i] * patterns + second[i])
+        for i in range(half):
+            pairs[codes[i]] += 1
+        for first in range(patterns):
+            row, total = pairs[first * patterns : (first + 1) * patterns], np.uint32(0)
+            for other in range(patterns):
+                counts[other] += row[other]
+                total += row[other]
+            counts[first] += total
+    for code in codes[2 * half :]:
+        counts[code] += 1
 
 
 @exact_kernel

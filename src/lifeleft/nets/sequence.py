@@ -41,4 +41,4 @@ class SequenceNet(nn.Module):
         x = self.attention(self.tcn(x))
         if self.recurrent is not None:
             x = self.recurrent(x)[0]
-        return self.head(x.flatten(1))[:, 0]
+        return x.flatten(1) @ self.head.weight[0] + self.head.bias  # the matrix kernels are slow on one column
