@@ -1,17 +1,20 @@
 """One `map`, over local cores or a Dask cluster."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 from lifeleft.errors import InputError, MissingExtraError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_ALONE_S = 0.05
 
 # Threads and processes start with these defaults, so work that is already spread is not spread again.
 _jobs: ContextVar[int] = ContextVar("jobs", default=1)
@@ -52,9 +55,51 @@ def map(function: Callable[[Item], Result], items: Sequence[Item], *, processes:
     elif jobs <= 1:
         yield from (function(item) for item in items)
     elif processes:
-        from joblib import Parallel, delayed
-
-        yield from Parallel(jobs, return_as="generator")(delayed(function)(item) for item in items)
+        yield from _with_helpers(function, items, jobs - 1)
     else:
         with ThreadPoolExecutor(jobs) as pool:
             yield from pool.map(function, items)
+
+
+def _with_helpers(function: Callable[[Item], Result], items: Sequence[Item], helpers: int) -> Iterator[Result]:
+    """This process works too. A helper process takes about a second to start, so it joins in only once it is
+    ready, and a short job starts none.
+    """
+    futures: list[Future[Result]] = [Future() for _ in items]
+    waiting, finished = deque(zip(items, futures, strict=True)), threading.Event()
+    size = _jobs.get() - 1  # the same for every job, so that the pool is kept
+
+    def work(call: Callable[[Item], Result]) -> bool:
+        try:
+            item, future = waiting.popleft()
+        except IndexError:
+            return False
+        try:
+            future.set_result(call(item))
+        except Exception as error:
+            future.set_exception(error)
+        return True
+
+    def help_out() -> None:
+        if finished.wait(_ALONE_S) or not waiting:
+            return
+        from joblib.externals.loky import get_reusable_executor
+
+        with suppress(RuntimeError):  # the interpreter is closing, or no process can start: the work is done here
+            pool = get_reusable_executor(size, env={"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"})
+            pool.submit(id, function).result()
+            while work(lambda item: pool.submit(function, item).result()):
+                pass
+
+    for _ in range(helpers):
+        threading.Thread(target=help_out, daemon=True).start()
+    alone = copy_context()
+    alone.run(_jobs.set, 1)
+    try:
+        for future in futures:
+            while not future.done() and alone.run(work, function):
+                pass
+            yield future.result()
+    finally:
+        waiting.clear()
+        finished.set()

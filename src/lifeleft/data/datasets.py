@@ -52,7 +52,7 @@ def _sources(
     files: list[Path], first: int, names: tuple[str, ...], samples: int, options: ReadOptions
 ) -> list[_Source]:
     columns = tuple(choose(list(enumerate(names, first)), names, options.channels))
-    return [_Source(path, columns, samples, options) for path in files]
+    return [_Source(path.absolute(), columns, samples, options) for path in files]
 
 
 def _head(files: list[Path]) -> str:

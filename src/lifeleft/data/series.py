@@ -33,7 +33,7 @@ def file_history(path: Path, contents: Contents, signals: Signals, options: Read
     elif np.isfinite(start) and clock == "elapsed":
         times, clock = times - times[0] + start, "calendar"
     sources: list[Source] = (
-        [FileSource(path, options, part) for part in range(count)]
+        [FileSource(path.absolute(), options, part) for part in range(count)]
         if count > 1
         else [Recording(0, first.values, rate_hz=first.rate_hz, channels=first.channels)]
     )
@@ -66,7 +66,7 @@ def folder_history(files: list[Path], first: Contents, signals: Signals, options
     log = new_log(times[order], **{name: values[order] for name, values in conditions.items()})
     # Where whole files have no last line end either, a short one is merely short.
     usual_samples = 0 if first.unterminated else len(signals.channels[0].values)
-    sources = [FileSource(files[index], options, usual_samples=usual_samples) for index in order]
+    sources = [FileSource(files[index].absolute(), options, usual_samples=usual_samples) for index in order]
     return History(
         "", log, sources, asset=Asset.of(options, unit_known=signals.unit_known), clock=clock, notes=tuple(notes)
     )

@@ -59,7 +59,9 @@ def measure(history: History, feature_set: FeatureSet | None = None) -> Measurem
     batches = [history.sources[first : first + size] for first in range(0, len(history), size)]
     parts = []
     with progress.task(f"Measuring {history.name}", len(history)) as advance:
-        for part in parallel.map(partial(_measure_batch, feature_set, history.name), batches):
+        for part in parallel.map(
+            partial(_measure_batch, feature_set, history.name), batches, processes=bool(feature_set)
+        ):
             parts.append(part)
             advance(len(part.recordings))
     if feature_set:

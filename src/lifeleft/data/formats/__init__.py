@@ -36,7 +36,8 @@ def about(path: Path | str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise error if str(error).startswith(f"{path}:") else type(error)(f"{path}: {error}") from None
+        named = str(error).startswith((f"{path}:", f"{Path(path).absolute()}:"))
+        raise error if named else type(error)(f"{path}: {error}") from None
 
 
 def load(path: Path, options: ReadOptions) -> Contents:
