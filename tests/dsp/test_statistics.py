@@ -55,9 +55,9 @@ def test_permutation_entropy_equals_ordpy_with_ties(order, delay, decimals, samp
     x = NOISE[:samples].round(decimals)
     theirs = [
         ordpy.permutation_entropy(y, dx=order, taux=delay, normalized=False, base="e")
-        for y in oracles.coarse_grained(x, 14)
+        for y in oracles.coarse_grained(x, 26)
     ]
-    np.testing.assert_allclose(dsp.multiscale_permutation_entropy(x, order, 14, delay=delay), theirs, atol=1e-10)
+    np.testing.assert_allclose(dsp.multiscale_permutation_entropy(x, order, 26, delay=delay), theirs, atol=1e-10)
 
 
 def test_permutation_entropy_of_known_series():

@@ -12,7 +12,7 @@ from lifeleft.errors import InputError
 from lifeleft.jit import exact_kernel, inlined
 
 MAX_ORDER = 8  # 8! patterns fit a 16-bit code
-_USUAL_RUNS = tuple((0,) * scale for scale in range(2, 13))
+_SHORT_RUNS = tuple((0,) * scale for scale in range(2, 16))
 
 
 def permutation_entropy(x: ArrayLike, *, order: int = 4, delay: int = 1, normalise: bool = False) -> np.ndarray:
@@ -49,11 +49,14 @@ def _count_log_count() -> np.ndarray:
 @exact_kernel
 def _entropies(rows: np.ndarray, order: int, delay: int, scales: int, patterns: int, table: np.ndarray) -> np.ndarray:
     out, samples = np.empty((len(rows), scales)), rows.shape[1]
-    means, codes, smaller = np.empty(samples), np.empty(samples, np.uint16), np.empty(samples, np.uint16)
+    means, eights = np.empty(samples // 2), np.empty(samples)
+    codes, smaller = np.empty(samples, np.uint16), np.empty(samples, np.uint16)
     counts, pairs = np.empty(patterns, np.uint32), np.empty(patterns**2 if patterns <= 24 else 0, np.uint32)
     for row in range(len(rows)):
+        if scales >= 8:
+            _sums_of_eight(rows[row], eights)
         for scale in range(1, scales + 1):
-            series = rows[row] if scale == 1 else _coarse_grain(rows[row], scale, means[: samples // scale])
+            series = rows[row] if scale == 1 else _coarse_grain(rows[row], eights, scale, means[: samples // scale])
             total = len(series) - (order - 1) * delay
             _lehmer_codes(series, order, delay, smaller, codes[:total])
             _count(codes[:total], counts, pairs)
@@ -93,10 +96,12 @@ def _lehmer_codes(series: np.ndarray, order: int, delay: int, smaller: np.ndarra
     After pass d, smaller[t] counts the next d values that lie below series[t]. The Lehmer code of the pattern
     at t is the sum over d of d! * smaller[t + (order - 1 - d) * delay].
     """
-    smaller[: len(series)] = 0
-    codes[:] = 0
-    weight = np.uint16(1)
-    for d in range(1, order):
+    later, digits, weight = series[delay:], smaller[(order - 2) * delay :], np.uint16(1)
+    for t in range(len(later)):
+        smaller[t] = later[t] < series[t]
+    for t in range(len(codes)):
+        codes[t] = digits[t]
+    for d in range(2, order):
         weight = np.uint16(weight * d)
         later, digits = series[d * delay :], smaller[(order - 1 - d) * delay :]
         for t in range(len(later)):
@@ -106,31 +111,42 @@ def _lehmer_codes(series: np.ndarray, order: int, delay: int, smaller: np.ndarra
 
 
 @exact_kernel
-def _coarse_grain(x: np.ndarray, scale: int, out: np.ndarray) -> np.ndarray:
-    # The length of a tuple is part of its type, so each of the usual scales gets a loop of its own, unrolled.
-    for run in literal_unroll(_USUAL_RUNS):
+def _sums_of_eight(x: np.ndarray, out: np.ndarray) -> None:
+    """From every sample on. It is one vector pass, and spares the scales from 8 to 15 most of their scattered loads."""
+    for i in range(len(x) - 7):
+        out[i] = _pairwise(x, i)
+
+
+@exact_kernel
+def _coarse_grain(x: np.ndarray, eights: np.ndarray, scale: int, out: np.ndarray) -> np.ndarray:
+    """Means of disjoint runs, added in NumPy's order: in quantised data, rounding decides which means tie."""
+    # The length of a tuple is part of its type, so each of the short runs gets a loop of its own, unrolled.
+    for run in literal_unroll(_SHORT_RUNS):
         if len(run) == scale:
-            _means(x, len(run), out)
-    if scale > len(_USUAL_RUNS) + 1:
-        _means(x, scale, out)
+            for i in range(len(out)):
+                first = _at(x if len(run) < 8 else eights, i * len(run))
+                out[i] = _added(first, x, i * len(run), 1 if len(run) < 8 else 8, len(run)) / len(run)
+    if scale >= 16:
+        lanes, whole = np.empty(8), scale - scale % 8
+        for i in range(len(out)):
+            lanes[:] = 0
+            for k in range(whole):
+                lanes[k & 7] += _at(x, i * scale + k)
+            out[i] = _added(_pairwise(lanes, 0), x, i * scale, whole, scale) / scale
     return out
 
 
 @inlined
-def _means(x: np.ndarray, scale: int, out: np.ndarray) -> None:
-    """Means of disjoint runs, added in NumPy's order: in quantised data, rounding decides which means tie."""
-    for i in range(len(out)):
-        at, total = i * scale, 0.0
-        if scale >= 8:
-            a = b = c = d = e = f = g = h = -0.0
-            for eight in range(scale // 8):
-                j = at + 8 * eight
-                a, b, c, d = a + _at(x, j), b + _at(x, j + 1), c + _at(x, j + 2), d + _at(x, j + 3)
-                e, f, g, h = e + _at(x, j + 4), f + _at(x, j + 5), g + _at(x, j + 6), h + _at(x, j + 7)
-            total = ((a + b) + (c + d)) + ((e + f) + (g + h))
-        for k in range(scale - scale % 8, scale):
-            total += _at(x, at + k)
-        out[i] = total / scale
+def _pairwise(x: np.ndarray, i: int) -> float:
+    first = (_at(x, i) + _at(x, i + 1)) + (_at(x, i + 2) + _at(x, i + 3))
+    return first + ((_at(x, i + 4) + _at(x, i + 5)) + (_at(x, i + 6) + _at(x, i + 7)))
+
+
+@inlined
+def _added(total: float, x: np.ndarray, at: int, start: int, stop: int) -> float:
+    for k in range(start, stop):
+        total += _at(x, at + k)
+    return total
 
 
 @inlined
