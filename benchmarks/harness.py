@@ -15,7 +15,12 @@ import lifeleft
 from lifeleft.data import write_simulated
 
 SCRATCH = tempfile.TemporaryDirectory(prefix="lifeleft-bench-")
-_SHAPES = {"femto/Bearing1_1": (2803, 2560, 2), "xjtu/Bearing1_1": (123, 32768, 2), "ims/2nd_test": (984, 20480, 1)}
+_SHAPES = {
+    "femto": (15000, 2560, 2),
+    "femto/Bearing1_1": (2803, 2560, 2),
+    "xjtu/Bearing1_1": (123, 32768, 2),
+    "ims/2nd_test": (984, 20480, 1),
+}
 
 
 @cache
@@ -24,8 +29,8 @@ def folder(name: str) -> Path:
         return Path(root, name)
     count, samples, channels = _SHAPES[name]
     life = lifeleft.simulate(recordings=count, samples=samples, channels=channels, rate_hz=25600)
-    write_simulated(life, Path(SCRATCH.name, name))
-    return Path(SCRATCH.name, name)
+    write_simulated(life, place := Path(SCRATCH.name, name.replace("/", "-")))
+    return place
 
 
 def signals(name: str, count: int) -> np.ndarray:

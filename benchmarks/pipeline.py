@@ -23,6 +23,12 @@ def forecast(path: Path, model: lifeleft.Model) -> None:
     lifeleft.predict(lifeleft.read(path), model)
 
 
+def features(path: Path, method: str, cores: int) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as fresh:
+        words = "-m", "lifeleft", "features", path, "--method", method, "--out", Path(fresh, "f.parquet")
+        return process(*words, cores=cores, LIFELEFT_CACHE=fresh)
+
+
 def run() -> None:
     model = lifeleft.train([lifeleft.simulate(seed) for seed in range(5)])
     for name in ("femto/Bearing1_1", "xjtu/Bearing1_1", "ims/2nd_test"):
@@ -30,27 +36,10 @@ def run() -> None:
         theirs, ours = seconds(partial(parse, paths), partial(forecast, folder(name), model))
         note = f"{1000 * ours / len(paths):.2f} ms a recording"
         report(f"Files to forecast, {name}, over Polars parsing them", ours / theirs, most=2, note=note)
-    for name in ("femto/Bearing1_1", "xjtu/Bearing1_1"):
+    # A helper process takes over a second to start, so the target is for a job of a minute or so.
+    for name, least in (("femto", 1.8), ("femto/Bearing1_1", None)):
         for method in ("tcnmabg", "macnn"):
-            found = []
-            for cores in (1, 2):
-                with tempfile.TemporaryDirectory() as fresh:
-                    words = (
-                        "-m",
-                        "lifeleft",
-                        "features",
-                        folder(name),
-                        "--method",
-                        method,
-                        "--out",
-                        Path(fresh, "f.parquet"),
-                    )
-                    found.append(process(*words, cores=cores, LIFELEFT_CACHE=fresh))
-            (one_s, _), (two_s, peak_mb) = found
-            report(
-                f"lifeleft features, {method}, {name}, 2 cores against 1",
-                one_s / two_s,
-                least=1.8,
-                note=f"{one_s:.1f} s, {two_s:.1f} s",
-            )
-        report("  its peak memory", peak_mb, most=1024, unit="MB")
+            (one_s, _), (two_s, peak_mb) = (features(folder(name), method, cores) for cores in (1, 2))
+            note = f"{one_s:.1f} s, {two_s:.1f} s"
+            report(f"lifeleft features, {method}, {name}, 2 cores against 1", one_s / two_s, least=least, note=note)
+            report("  its largest process", peak_mb, most=1024, unit="MB")

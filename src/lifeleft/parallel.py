@@ -80,7 +80,7 @@ def _with_helpers(function: Callable[[Item], Result], items: Sequence[Item], hel
             future.set_exception(error)
         return True
 
-    def help_out() -> None:
+    def help_out(leave: int) -> None:
         if finished.wait(_ALONE_S) or not waiting:
             return
         from joblib.externals.loky import get_reusable_executor
@@ -88,11 +88,12 @@ def _with_helpers(function: Callable[[Item], Result], items: Sequence[Item], hel
         with suppress(RuntimeError):  # the interpreter is closing, or no process can start: the work is done here
             pool = get_reusable_executor(size, env={"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"})
             pool.submit(id, function).result()
-            while work(lambda item: pool.submit(function, item).result()):
+            while len(waiting) > leave and work(lambda item: pool.submit(function, item).result()):
                 pass
 
-    for _ in range(helpers):
-        threading.Thread(target=help_out, daemon=True).start()
+    # While plenty is left, each helper has a second item queued, so that it never waits for this busy process.
+    for leave in (0, 4 * helpers) * helpers:
+        threading.Thread(target=help_out, args=(leave,), daemon=True).start()
     alone = copy_context()
     alone.run(_jobs.set, 1)
     try:

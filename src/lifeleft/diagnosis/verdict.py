@@ -13,7 +13,7 @@ from lifeleft.data.geometry import Geometry
 from lifeleft.data.recording import Waveform
 from lifeleft.data.units import GRAVITY
 from lifeleft.diagnosis.combs import HARMONICS, Comb, find_comb, shaft_hz
-from lifeleft.diagnosis.demodulation import Envelope, envelopes
+from lifeleft.diagnosis.demodulation import Envelope, envelopes, taper_of
 
 FAULTS = ("outer_race", "inner_race", "rolling_element", "cage")
 _SURE, _DOUBTFUL, _MARGIN = 8.0, 7.5, 1.3
@@ -43,7 +43,7 @@ class Diagnosis:
 
 def velocity_rms_mm_s(acceleration_g: np.ndarray, rate_hz: float) -> np.ndarray:
     """Integrated in the spectrum, under a Hann taper so that what lies below 10 Hz does not leak in."""
-    taper = np.hanning(acceleration_g.shape[-1])
+    taper = taper_of(acceleration_g.shape[-1])
     frequencies = np.fft.rfftfreq(len(taper), 1 / rate_hz)
     band = (frequencies >= 10) & (frequencies <= 1000)
     spectrum = np.fft.rfft((acceleration_g - acceleration_g.mean(axis=-1, keepdims=True)) * taper)[..., band]

@@ -48,7 +48,7 @@ def read(path: Path, options: ReadOptions) -> Contents:
     data, key = path.read_bytes(), (path.parent, options.decimal)
     template = _templates.get(key)
     if template and data.startswith(template.head):
-        arrays = _clean_numbers(data[len(template.head) :], template.layout)
+        arrays = _clean_numbers(data, template.layout)
         if arrays is not None:
             columns = zip(template.contents.columns, arrays, strict=True)
             return replace(
@@ -70,16 +70,15 @@ def parse(text: str, options: ReadOptions) -> Contents:
 
 
 def _parse(text: str, options: ReadOptions) -> tuple[Contents, Layout, str]:
-    if not text.strip():
+    if not text or text.isspace():
         raise DamagedFileError("it is empty")
     text = text if "\n" in text else text.replace("\r", "\n")
     lines = text.split("\n", HEAD_LINES)[:HEAD_LINES]
     layout = find_layout([line.rstrip("\r") for line in lines], options.decimal)
     head = "".join(line + "\n" for line in lines[: layout.first_row])
-    body, cut_off = text[len(head) :], False
-    arrays = _clean_numbers(body.encode(), layout) if set(layout.kinds) == {"number"} else None
+    arrays, cut_off = _clean_numbers(text.encode(), layout) if set(layout.kinds) == {"number"} else None, False
     if arrays is None:
-        cells, cut_off = _cells(body, layout)
+        cells, cut_off = _cells(text[len(head) :], layout)
         found = [
             _numbers(s, layout) if kind == "number" else (s, "") for s, kind in zip(cells, layout.kinds, strict=True)
         ]
@@ -111,11 +110,12 @@ def _rate_hz(metadata: str) -> float | None:
     return float(re.sub("[.,]", "", number) if grouped else number.replace(",", ".")) * (1000 if kilo else 1)
 
 
-def _clean_numbers(body: bytes, layout: Layout) -> list[np.ndarray] | None:
-    """The columns, if the body is nothing but a full grid of numbers."""
+def _clean_numbers(data: bytes, layout: Layout) -> list[np.ndarray] | None:
+    """The columns, if there is nothing below the head but a full grid of numbers."""
     try:
         frame = pl.read_csv(
-            body,
+            data,
+            skip_lines=layout.first_row,
             has_header=False,
             separator=layout.separator,
             decimal_comma=layout.decimal_comma,
