@@ -9,11 +9,10 @@ from lifeleft.errors import InputError
 from lifeleft.forecast.evidence import Moment
 from lifeleft.forecast.experience import Experience
 
-NONE, LEVEL, RISK, HEAT = range(4)
+NONE, PRECEDENT, LEVEL, RISK, HEAT = range(5)
 """Why a recording calls for replacement."""
 
-_NOTICE_RECORDINGS, _NOTICE_SHARE = 10, 0.1
-_LEAST_LEAD_RECORDINGS = 6
+_USUAL_NOTICE_RECORDINGS = 6
 _FEW_FAILURES = 5
 _WARMING_C = 20.0
 
@@ -23,7 +22,7 @@ class Policy:
     """What the user needs of a forecast. Durations are running time, in seconds or as text such as "7d"."""
 
     notice_s: float | None = None
-    """The lead needed to replace a bearing; by default a tenth of its age, and at least 10 recordings."""
+    """The lead needed to replace a bearing; by default 6 recordings."""
     failure_cost: float = 10.0
     """What a failure costs, in planned replacements."""
     horizon_s: float | None = None
@@ -40,32 +39,35 @@ class Policy:
 
     @property
     def risk(self) -> float:
-        """The chance of failing within the notice that is too much to bear."""
+        """The chance of being too late that is too much to bear."""
         return min(0.9, 2 / self.failure_cost)
-
-    def notices_s(self, moment: Moment) -> np.ndarray:
-        usual = np.maximum(_NOTICE_RECORDINGS * moment.spacing_s, _NOTICE_SHARE * moment.age_s)
-        return usual if self.notice_s is None else np.full_like(usual, self.notice_s)
 
     def causes(self, moment: Moment, chance: np.ndarray, experience: Experience, strange: np.ndarray) -> np.ndarray:
         """For each recording, from its chance of failing within the notice.
 
-        With few failures to go by, the vibration doubling is enough. With more, the risk decides, once the
-        severity is as high as the earliest of those failures showed in time; and it is too late to wait at the
-        severity that half of them showed.
+        Where enough like bearings have failed, their precedent decides. Otherwise the vibration doubling is enough,
+        and so is too high a chance of failing within a notice that the user gave.
         """
+        guided = ~strange & (len(experience.approaches) >= _FEW_FAILURES)
         doubled = np.log(2) * (0.2 / self.risk) ** 0.25
-        gate, limit = (0.0 if self.notice_s else doubled), doubled
-        if len(experience.approaches) >= _FEW_FAILURES:
-            shown = [
-                np.interp(self.notice_s or _LEAST_LEAD_RECORDINGS * each.spacing_s, each.left_s, each.severity)
-                for each in experience.approaches
-            ]
-            early, low, middle, high = np.quantile(shown, [self.risk, 0.25, max(0.5, self.risk), 0.75])
-            gate, limit = (
-                np.where(strange, gate, early - (high - low) / 4),
-                np.where(strange, limit, max(middle, doubled)),
-            )
-        severity = moment.signs["severity"]
-        found = [severity >= limit, (severity >= gate) & (chance >= self.risk), moment.signs["warming_c"] >= _WARMING_C]
-        return np.select(found, [LEVEL, RISK, HEAT], NONE) * moment.degrading
+        found = [
+            guided & (moment.urgency >= self._precedent(experience)),
+            moment.signs["severity"] >= np.where(guided, experience.final_severity, doubled),
+            ~guided & bool(self.notice_s) & (chance >= self.risk),
+            moment.signs["warming_c"] >= _WARMING_C,
+        ]
+        return np.select(found, [PRECEDENT, LEVEL, RISK, HEAT], NONE) * moment.degrading
+
+    def _precedent(self, experience: Experience) -> float:
+        """The urgency that all but the `risk` share of failures had reached in time, less a margin for those unseen.
+
+        Failures that had shown nothing by then are left out, since no threshold would have caught them.
+        """
+        reached = [
+            np.interp(self.notice_s or _USUAL_NOTICE_RECORDINGS * each.spacing_s, each.left_s, each.urgency)
+            for each in experience.approaches
+        ]
+        if len(shown := [each for each in reached if each > 0]) <= len(reached) / 2:
+            return 0.0
+        early, low, high = np.quantile(shown, [self.risk, 0.25, 0.75])
+        return early - max(0.6 * (high - low), 0.2)

@@ -8,6 +8,7 @@ import numpy as np
 from lifeleft.forecast.laws import ShareLaw
 
 MOST_SEVERITY = 3.0
+_BRIEFEST_SHARE = 0.1
 
 
 class Moment(NamedTuple):
@@ -36,6 +37,12 @@ class Moment(NamedTuple):
         """The time since the onset or the step, as a share of the age. It takes a few recordings to see either."""
         since = np.nan_to_num(self.signs["age_s"] - self.signs[name]) + 3 * self.spacing_s
         return (since / self.age_s).clip(0.001, 1)
+
+    @property
+    def urgency(self) -> np.ndarray:
+        """The severity, raised the more briefly it has been building: a late, quick rise ends sooner than a slow one."""
+        share = np.where(self.stepped, self.share_since("step_s"), self.share_since("onset_s"))
+        return np.where(self.degrading, self.signs["severity"] - np.log(np.maximum(share, _BRIEFEST_SHARE)) / 2, 0)
 
 
 class Stage(NamedTuple):

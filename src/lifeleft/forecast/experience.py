@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lifeleft.forecast.evidence import Moment
 from lifeleft.forecast.laws import Stored
 
 # How far outside the training range each quantity may lie, as a factor, and its name in a message.
@@ -17,18 +18,23 @@ _USUAL_FINAL_SEVERITY = float(np.log(5))
 
 
 class Approach(Stored):
-    """The highest severity that a failed bearing had reached, against the time that it had left."""
+    """The highest urgency that a failed bearing had reached, against the time that it had left."""
 
     left_s: list[float]
-    severity: list[float]
+    urgency: list[float]
     spacing_s: float
+    final_severity: float
 
     @classmethod
     def of(cls, signs: np.ndarray) -> "Approach":
-        back = np.unique(np.geomspace(1, len(signs), 48).round().astype(int))
-        left_s = signs["age_s"][-1] - signs["age_s"][-back]
-        severity = np.maximum.accumulate(signs["severity"])[-back]
-        return cls(left_s=left_s.tolist(), severity=severity.tolist(), spacing_s=signs["spacing_s"][-1])
+        back, spacing_s = np.unique(np.geomspace(1, len(signs), 96).round().astype(int)), signs["spacing_s"][-1]
+        moment = Moment(signs, np.full(len(signs), spacing_s), np.empty(0), signs["severity"].max())
+        return cls(
+            left_s=(signs["age_s"][-1] - signs["age_s"][-back]).tolist(),
+            urgency=np.maximum.accumulate(moment.urgency)[-back].tolist(),
+            spacing_s=spacing_s,
+            final_severity=moment.final_severity,
+        )
 
 
 class Experience(Stored):
@@ -53,7 +59,7 @@ class Experience(Stored):
     @property
     def final_severity(self) -> float:
         """Where health is 0."""
-        finals = [approach.severity[0] for approach in self.approaches]
+        finals = [approach.final_severity for approach in self.approaches]
         return max(float(np.median([*finals, _USUAL_FINAL_SEVERITY])), np.log(2))
 
     def strangeness(self, signs: np.ndarray) -> dict[str, np.ndarray]:

@@ -101,15 +101,14 @@ class Monitor:
         moment = Moment(signs, spacing_s, self._fractions(measurements, usable), experience.final_severity)
         strangeness = experience.strangeness(signs)
         strange = np.any([np.zeros(len(signs), bool), *strangeness.values()], axis=0)
-        notices_s = policy.notices_s(moment)
-        horizons_s = np.stack([notices_s, np.full(len(signs), policy.horizon_s or 1.0)], axis=1)
+        horizons_s = np.tile([policy.notice_s or 1.0, policy.horizon_s or 1.0], (len(signs), 1))
         quantiles, chances = np.full((len(signs), len(QUANTILES)), np.nan), np.full(horizons_s.shape, np.nan)
         if (told := moment.degrading | model.trained).any():
             belief = model.belief(moment, asset, strange)
             quantiles[told], chances[told] = Belief(*(column[told] for column in belief)).summary(horizons_s[told])
         causes = policy.causes(moment, chances[:, 0], experience, strange) * usable
         states = self._latch(signs["phase"], causes > 0, history.log["cleared"] | history.log["sensor_changed"])
-        reasons = self._reasons(history.log["time_s"], signs, states, causes, chances[:, 0], notices_s)
+        reasons = self._reasons(history.log["time_s"], signs, states, causes, chances[:, 0])
         health = np.where(usable, (1 - signs["severity"] / experience.final_severity).clip(0, 1), np.nan)
         columns = {
             "time_s": history.log["time_s"],
@@ -166,7 +165,6 @@ class Monitor:
         states: np.ndarray,
         causes: np.ndarray,
         chances: np.ndarray,
-        notices_s: np.ndarray,
     ) -> list[str | None]:
         memory = self._memory
         reasons: list[str | None] = [None] * len(states)
@@ -177,7 +175,7 @@ class Monitor:
                 memory.onset_time_s = memory.onset_time_s if memory.usable_state == CRITICAL else float(times_s[row])
             if state not in (UNUSABLE, memory.usable_state):
                 if state == CRITICAL:
-                    reason = wording.alarm_reason(signs[row], causes[row], chances[row], notices_s[row])
+                    reason = wording.alarm_reason(signs[row], causes[row], chances[row], self.policy.notice_s or 0)
                 memory.usable_state, memory.reason = state, reason
                 memory.onset_time_s = memory.onset_time_s if state >= tracker.DEGRADING else None
             elif signs["event"][row] == tracker.NOTHING:

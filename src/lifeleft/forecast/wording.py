@@ -53,11 +53,13 @@ def event_reason(signs: Any, fault: str | None) -> str:
 
 def alarm_reason(signs: Any, cause: int, chance: float, notice_s: float) -> str:
     level = f"vibration is {np.exp(signs['severity']):.1f} times its baseline"
+    if cause == alarm.PRECEDENT:
+        return f"{level}, and at this pace the bearings that the model learned from were close to failing"
     if cause == alarm.RISK:
         return f"{level}, and the chance of failing within {spoken(notice_s)} is {chance:.0%}"
-    return (
-        f"{level}, and the bearing is {signs['warming_c']:.0f} °C hotter than before" if cause == alarm.HEAT else level
-    )
+    if cause == alarm.HEAT:
+        return f"{level}, and the bearing is {signs['warming_c']:.0f} °C hotter than before"
+    return level
 
 
 def sentence(answer: Mapping[str, Any]) -> str:
