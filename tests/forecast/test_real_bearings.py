@@ -23,6 +23,12 @@ def test_ims_test_2_without_a_model(data):
     assert forecast.table["state"][-2:].to_list() == ["unusable"] * 2
 
 
+@pytest.mark.parametrize("name", ["Bearing1_2", "Bearing2_3"])
+def test_a_life_of_harmless_spikes_raises_nothing_until_its_end(data, name):
+    history = lifeleft.read(data / "femto" / name)
+    assert min(rows_in(history, "degrading")) > 0.9 * len(history)
+
+
 def test_a_bearing_damaged_from_the_start_is_never_healthy(data):
     assert not rows_in(lifeleft.read(data / "ims/2nd_test")[749:850], "healthy")
 
@@ -36,7 +42,7 @@ def test_ims_test_1_tables_without_a_model(data, bearing):
 
 
 @pytest.mark.parametrize(
-    ("folder", "loss_life", "loss_end", "warned"), [("femto", 0.60, 1.04, 10 / 12), ("xjtu-tables", 0.58, 0.85, 0.8)]
+    ("folder", "loss_life", "loss_end", "warned"), [("femto", 0.60, 1.0, 11 / 12), ("xjtu-tables", 0.58, 0.85, 0.9)]
 )
 def test_leave_one_out_by_the_independent_scorer(data, folder, loss_life, loss_end, warned, run, tmp_path):
     run("evaluate", data / folder, "--outcome", "failed", "--out", tmp_path)

@@ -16,12 +16,14 @@ VITALS = ("level", "rms", "peak", "kurtosis", *BANDS)
 LEVEL, RMS, PEAK, KURTOSIS, FIRST_BAND = range(5)
 
 _GAUSSIAN_ROOT_AMPLITUDE = 0.67598
+_SPIKE = 3.0  # times the level
 
 
 def waveform_vitals(waveforms: np.ndarray, rate_hz: float, alive: np.ndarray) -> np.ndarray:
     """From (recording, channel, sample). `level` is mean(sqrt|x|)^2, scaled to equal the RMS of noise.
 
     Unlike the RMS it barely moves at a lone spike, and unlike the median it is smooth in quantised data.
+    The bands are of the signal clipped at three times its level, since a spike would lift them all.
     """
     count, channels, samples = waveforms.shape
     grain = 1 << max(0, samples.bit_length() - 4)
@@ -40,7 +42,7 @@ def waveform_vitals(waveforms: np.ndarray, rate_hz: float, alive: np.ndarray) ->
 
 @kernel
 def _levels(rows: np.ndarray, unit: np.ndarray, out: np.ndarray) -> None:
-    """Fill the time-domain vitals, and `unit` with each row centred and divided by its RMS."""
+    """Fill the time-domain vitals, and `unit` with each row centred, divided by its RMS and rid of its spikes."""
     n = rows.shape[1]
     for row in range(len(rows)):
         x, y, mean, square = rows[row], unit[row], 0.0, 0.0
@@ -58,7 +60,11 @@ def _levels(rows: np.ndarray, unit: np.ndarray, out: np.ndarray) -> None:
         for i in range(n):
             root, fourth = root + np.sqrt(abs(y[i])), fourth + y[i] * y[i] * y[i] * y[i]
             top = max(top, np.int32(bits[i] & 0x7FFFFFFF))
-        out[row, LEVEL], out[row, RMS] = rms * (root / n) ** 2 / _GAUSSIAN_ROOT_AMPLITUDE, rms
+        level = (root / n) ** 2 / _GAUSSIAN_ROOT_AMPLITUDE
+        limit = np.float32(_SPIKE * level)
+        for i in range(n):
+            y[i] = min(max(y[i], -limit), limit)
+        out[row, LEVEL], out[row, RMS] = rms * level, rms
         out[row, PEAK], out[row, KURTOSIS] = rms * np.int32(top).view(np.float32), fourth / n
 
 
