@@ -62,9 +62,8 @@ def table_histories(contents: Contents, name: str, options: ReadOptions) -> list
     asset, histories = Asset.of(options, unit_known=any(units.in_g(column.unit) for column in contents.columns)), []
     for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
         kept = rows[np.append(True, np.diff(times[rows]) > 0)]
-        repeats = (
-            [f"{len(rows) - len(kept)} rows repeat an earlier time and are left out"] if len(kept) < len(rows) else []
-        )
+        count = len(rows) - len(kept)
+        repeats = [f"left out {count} of its rows, for repeating an earlier time"] if count else []
         histories.append(
             History(
                 f"{name}:{owners[rows[0]]}" if len(names) > 1 else name,

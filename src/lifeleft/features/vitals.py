@@ -16,20 +16,19 @@ VITALS = ("level", "rms", "peak", "kurtosis", *BANDS)
 LEVEL, RMS, PEAK, KURTOSIS, FIRST_BAND = range(5)
 
 _GAUSSIAN_ROOT_AMPLITUDE = 0.67598
-_SPIKE = 3.0  # times the level
 
 
-def waveform_vitals(waveforms: np.ndarray, rate_hz: float, alive: np.ndarray) -> np.ndarray:
+def waveform_vitals(waveforms: np.ndarray, rate_hz: float, alive: np.ndarray, *, spike: float = 3.0) -> np.ndarray:
     """From (recording, channel, sample). `level` is mean(sqrt|x|)^2, scaled to equal the RMS of noise.
 
     Unlike the RMS it barely moves at a lone spike, and unlike the median it is smooth in quantised data.
-    The bands are of the signal clipped at three times its level, since a spike would lift them all.
+    The bands are of the signal clipped at `spike` times its level, since a spike would lift them all.
     """
     count, channels, samples = waveforms.shape
     grain = 1 << max(0, samples.bit_length() - 4)
     unit = np.zeros((count * channels, -(-samples // grain) * grain), np.float32)  # padded to a quick FFT length
     each = np.full((count * channels, len(VITALS)), np.nan)
-    _levels(waveforms.reshape(-1, samples), unit, each)
+    _levels(waveforms.reshape(-1, samples), spike, unit, each)
     edges = np.searchsorted(np.fft.rfftfreq(unit.shape[1], 1 / rate_hz), BAND_EDGES_HZ)
     spectra = np.fft.rfft(unit, norm="forward")  # with no norm, NumPy works in float64 and takes 7 times as long
     _bands(spectra.view(np.float32), edges, 2 * unit.shape[1] / samples, each)
@@ -41,7 +40,7 @@ def waveform_vitals(waveforms: np.ndarray, rate_hz: float, alive: np.ndarray) ->
 
 
 @kernel
-def _levels(rows: np.ndarray, unit: np.ndarray, out: np.ndarray) -> None:
+def _levels(rows: np.ndarray, spike: float, unit: np.ndarray, out: np.ndarray) -> None:
     """Fill the time-domain vitals, and `unit` with each row centred, divided by its RMS and rid of its spikes."""
     n = rows.shape[1]
     for row in range(len(rows)):
@@ -61,7 +60,7 @@ def _levels(rows: np.ndarray, unit: np.ndarray, out: np.ndarray) -> None:
             root, fourth = root + np.sqrt(abs(y[i])), fourth + y[i] * y[i] * y[i] * y[i]
             top = max(top, np.int32(bits[i] & 0x7FFFFFFF))
         level = (root / n) ** 2 / _GAUSSIAN_ROOT_AMPLITUDE
-        limit = np.float32(_SPIKE * level)
+        limit = np.float32(spike * level)
         for i in range(n):
             y[i] = min(max(y[i], -limit), limit)
         out[row, LEVEL], out[row, RMS] = rms * level, rms

@@ -40,7 +40,7 @@ class Moment(NamedTuple):
 
     @property
     def urgency(self) -> np.ndarray:
-        """The severity, raised the more briefly it has been building: a late, quick rise ends sooner than a slow one."""
+        """The severity, raised the more briefly it has been building: a quick rise ends sooner than a slow one."""
         share = np.where(self.stepped, self.share_since("step_s"), self.share_since("onset_s"))
         return np.where(self.degrading, self.signs["severity"] - np.log(np.maximum(share, _BRIEFEST_SHARE)) / 2, 0)
 
@@ -75,6 +75,9 @@ def _exponential(moment: Moment) -> list[np.ndarray]:
 
 # Time left shrinks as the level rises, and is shorter the more of the life passed before the change.
 _WEAR = ShareLaw(coefficients=(1.0, -0.8, 0.6))
+
+UNTRAINED = [ShareLaw(coefficients=(0.4, -1.1, 0.55), scale=0.9), ShareLaw(coefficients=(1.0, -1.0, 0.85), scale=0.8)]
+"""The two stages with no model: their fit to 22 FEMTO-ST and XJTU-SY lives, rounded. Training never starts from it."""
 
 FORECASTERS: dict[str, tuple[Stage, ...]] = {
     "stages": (

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lifeleft.data.history import Asset, History
-from lifeleft.forecast.evidence import FORECASTERS, Moment
+from lifeleft.forecast.evidence import FORECASTERS, UNTRAINED, Moment
 from lifeleft.forecast.experience import Experience
 from lifeleft.forecast.laws import Belief, LifeLaw, ShareLaw, Stored
 from lifeleft.forecast.methods import Method
@@ -26,11 +26,13 @@ class Knowledge(Stored):
     method: str = "none"
     forecaster: str = "stages"
     life: LifeLaw | None = None
-    shares: list[ShareLaw] = [stage.prior for stage in FORECASTERS["stages"]]  # noqa: RUF012  (pydantic copies defaults)
+    shares: list[ShareLaw] = UNTRAINED
     experience: Experience = Experience()
-    trained_on: dict[str, str] = {}  # noqa: RUF012
+    trained_on: dict[str, str] = {}  # noqa: RUF012  (pydantic copies defaults)
     """The outcome of each training history."""
-    validation: str = "No model: the forecast rests on the bearing's own baseline and pace, and on fixed priors."
+    validation: str = (
+        "No model: the forecast rests on the bearing's own baseline and pace, and on how public test bearings wore out."
+    )
 
 
 @dataclass(frozen=True)
@@ -78,13 +80,14 @@ class Model:
         )
 
     def belief(self, moment: Moment, asset: Asset, strange: np.ndarray) -> Belief:
-        """A strange bearing gets the priors, widened, in place of what was learned."""
+        """For a strange bearing the laws widen, and neither the life law nor a network is relied on."""
         known, count = self.knowledge, len(moment.signs)
         location, scale, changed = np.zeros(count), np.ones(count), np.zeros(count, bool)
         for stage, law in zip(FORECASTERS[known.forecaster], known.shares, strict=True):
             if (rows := stage.applies(moment)).any():
                 evidence, odd = stage.evidence(moment)[rows], strange[rows]
-                location[rows] = np.where(odd, evidence @ stage.prior.coefficients, evidence @ law.coefficients)
+                unsure = stage.prior if self.network else law
+                location[rows] = np.where(odd, evidence @ unsure.coefficients, evidence @ law.coefficients)
                 scale[rows], changed[rows] = np.where(odd, max(law.scale, stage.prior.scale), law.scale), True
         life_location, life_scale = np.zeros(count), np.full(count, np.inf)
         if known.life and self.knows_life_of(asset):

@@ -64,8 +64,8 @@ class Upload(BaseModel):
     channels: int = Field(1, ge=1, le=MAX_CHANNELS, description="Of raw samples, which are interleaved.")
     rate: float | None = Field(None, gt=0, description="Sample rate in Hz, over the asset's.")
     rpm: float | None = Field(None, description="This recording's speed.")
-    load_n: float | None = None
-    temperature_c: float | None = None
+    load_n: float | None = Field(None, description="Its load, in newtons.")
+    temperature_c: float | None = Field(None, description="The bearing's temperature, in degrees Celsius.")
     meter_s: float | None = Field(None, description="The machine's hour meter, in seconds.")
 
 

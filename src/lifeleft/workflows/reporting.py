@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lifeleft.data import quality
 from lifeleft.data.history import History
 from lifeleft.diagnosis import Diagnosis
 from lifeleft.errors import DamagedFileError
 from lifeleft.features.extraction import measure
-from lifeleft.features.vitals import BAND_EDGES_HZ
+from lifeleft.features.vitals import BAND_EDGES_HZ, waveform_vitals
 from lifeleft.files import write_atomically
 from lifeleft.forecast.results import Answer, Forecast
 from lifeleft.report import charts, pages
@@ -94,8 +95,15 @@ def _changes(history: History, usable: np.ndarray) -> dict[str, float]:
     if len(usable) < 2 * _COMPARED:
         return {}
 
+    def vitals(row: int) -> np.ndarray:
+        if not history.sources:
+            return measure(history[row : row + 1]).vitals[0]
+        # Clipping strong impacts would spread them into bands that have not changed.
+        values, rate_hz, _ = history.sources[row]()
+        return waveform_vitals(stack := np.array([values]), rate_hz, quality.checked(stack)[1], spike=np.inf)[0]
+
     def typical(rows: np.ndarray) -> np.ndarray:
-        return np.median([measure(history[row : row + 1]).vitals[0] for row in rows], axis=0)
+        return np.median([vitals(row) for row in rows], axis=0)
 
     bands = [f"{low:,} to {high:,} Hz" for low, high in pairwise(BAND_EDGES_HZ)]
     with np.errstate(all="ignore"):
