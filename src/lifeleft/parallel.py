@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -85,6 +86,8 @@ def _with_helpers(function: Callable[[Item], Result], items: Sequence[Item], hel
             return
         from joblib.externals.loky import get_reusable_executor
 
+        # loky takes a helper's import of torch for a leak, and replaces the helper. No work is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         with suppress(RuntimeError):  # the interpreter is closing, or no process can start: the work is done here
             pool = get_reusable_executor(size, env={"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"})
             pool.submit(id, function).result()

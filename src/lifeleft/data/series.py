@@ -62,7 +62,7 @@ def folder_history(files: list[Path], first: Contents, signals: Signals, options
         clock = "elapsed" if options.interval_s else "order"
     if left_out := np.setdiff1d(np.arange(len(files)), order).tolist():
         names = ", ".join(files[index].name for index in left_out[:5])
-        notes.append(f"{len(left_out)} files have no time or number of their own and are left out: {names}")
+        notes.append(f"left out {len(left_out)} of its files, for having no time or number of their own: {names}")
     log = new_log(times[order], **{name: values[order] for name, values in conditions.items()})
     # Where whole files have no last line end either, a short one is merely short.
     usual_samples = 0 if first.unterminated else len(signals.channels[0].values)
