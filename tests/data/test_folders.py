@@ -96,7 +96,10 @@ def test_a_root_with_undeclared_outcomes_is_refused(run, tmp_path):
 def test_events_split_a_folder_into_lives(tmp_path):
     levels = np.r_[np.full(30, 0.2), np.geomspace(0.2, 1.5, 20), np.full(30, 0.25), np.full(30, 1.0)]
     (tmp_path / "pump.csv").write_text(
-        "time,rms\n" + "".join(f"{np.datetime64('2024-01-01T00') + n}:00,{level}\n" for n, level in enumerate(levels))
+        "time,rms\n"
+        + "".join(
+            f"{np.datetime64('2024-01-01T00') + np.timedelta64(n, 'h')}:00,{level}\n" for n, level in enumerate(levels)
+        )
     )
     events = [
         "Bearing;Time;Event",

@@ -90,7 +90,7 @@ def test_the_challenge_scores_both_truths(tree, tmp_path):
 
 def test_onsets_lie_in_the_simulated_wear(tree, tmp_path):
     table = lifeleft.reproduce("onsets", tree, out=tmp_path).tables["onsets"]
-    assert len(table) == 16
+    assert len(table) == 32
     assert 0.45 < np.median(table["ours"] / table["rows"]) < 0.9
 
 

@@ -21,6 +21,13 @@ def test_vitals_of_a_known_signal():
     assert row["peak"] == pytest.approx(np.abs(x - 5).max(), rel=1e-4)
 
 
+def test_amplitude_rows_are_named_for_what_they_hold():
+    life = lifeleft.simulate(recordings=10, samples=512, channels=2)
+    row, signal = lifeleft.extract_features(life, "tcnmabg-plus").row(3, named=True), life.sources[3]().values[1]
+    assert row["2_rms"] == pytest.approx(np.sqrt(np.mean(signal**2)), rel=1e-5)
+    assert row["2_log_rectified_mean"] == pytest.approx(np.log(np.abs(signal).mean()), rel=1e-5)
+
+
 def test_rows_are_the_features_of_each_denoised_window_and_channel():
     history = lifeleft.simulate(0, recordings=3, samples=8192, channels=2)
     rows = measure(history, MixedFeatures(n_modes=4, alpha=900).prepared([history])).rows

@@ -79,7 +79,7 @@ def indicator(name: str, inputs: Inputs, rows: np.ndarray) -> Picture:
 def of_recipe(recipe: Recipe, lives: Mapping[str, Observed], training: Sequence[str]) -> list[Picture]:
     """The steps before the network, for a recipe that is fitted to the training lives."""
     pictures, features, inputs = [], recipe.features, recipe.inputs
-    if isinstance(features, MixedFeatures) and features.denoised:
+    if isinstance(features, MixedFeatures):
         history = lives[training[0]].history
         found, signal = features.tuning(history), features.tuning_signal(history)
         search = Curve("best", np.arange(len(found.curve)), found.curve)
@@ -104,5 +104,5 @@ def of_recipe(recipe: Recipe, lives: Mapping[str, Observed], training: Sequence[
         Curve(label, names[order[chosen]], scores[order[chosen]], "bars")
         for label, chosen in (("kept", kept), ("dropped", ~kept))
     ]
-    pictures.append(Picture("Feature ranking", "", "0.7 correlation + 0.3 monotonicity", bars))
+    pictures.append(Picture("Feature ranking", "", "Criterion", bars))
     return pictures + [indicator(name, inputs, life.rows) for name, life in lives.items()]

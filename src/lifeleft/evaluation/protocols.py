@@ -221,8 +221,9 @@ def onset_table(data_set: str, lives: Mapping[str, Observed], training: Sequence
 
 
 def onsets(settings: Settings) -> Findings:
-    """Of whichever of the paper's bearings are at hand."""
+    """Of whichever of the paper's bearings are at hand, from each method's features."""
     tables, findings, missing = [], Findings(), None
+    methods = settings.methods or [METHODS["tcnmabg"], METHODS["tcnmabg-plus"]]
     for data_set, bearings in published.ONSETS.items():
         histories = {}
         for name in bearings:
@@ -231,20 +232,26 @@ def onsets(settings: Settings) -> Findings:
             except InputError as error:
                 missing = error
                 findings.notes.append(f"{data_set} {name} is not at hand.")
-        if training := [name for name in list(bearings)[:3] if name in histories]:
-            features = METHODS["tcnmabg"].network_recipe().features.prepared([histories[name] for name in training])
+        training = [name for name in list(bearings)[:3] if name in histories]
+        for method in methods if training else ():
+            recipe = method.network_recipe()
+            features = recipe.features.prepared([histories[name] for name in training])
             lives = {name: Observed.of(history, features) for name, history in histories.items()}
-            tables.append(onset_table(data_set, lives, training))
-            inputs = METHODS["tcnmabg"].network_recipe().inputs.fit([lives[name].rows for name in training])
+            tables.append(onset_table(data_set, lives, training).select(pl.lit(method.name).alias("method"), pl.all()))
+            inputs = SelectedInputs().fit([lives[name].rows for name in training])
             findings.pictures += [
-                illustrations.indicator(f"{data_set} {name}", inputs, life.rows) for name, life in lives.items()
+                illustrations.indicator(f"{data_set} {name}, {method.name}", inputs, life.rows)
+                for name, life in lives.items()
             ]
     if missing and not tables:
         raise missing
-    findings.tables["onsets"] = table = pl.concat(tables).sort("features", descending=True, maintain_order=True)
-    close = table.group_by("features", maintain_order=True).agg((pl.col("share_off").abs() <= 0.05).sum(), pl.len())
+    table = pl.concat(tables).sort("method", "features", descending=[False, True], maintain_order=True)
+    findings.tables["onsets"] = table
+    close = table.group_by("method", "features", maintain_order=True).agg(
+        (pl.col("share_off").abs() <= 0.05).sum(), pl.len()
+    )
     findings.notes += [
-        f"With the features by {rule!r}, {hits} of {count} are within 5% of the life."
-        for rule, hits, count in close.rows()
+        f"With the features of {name} by {rule!r}, {hits} of {count} are within 5% of the life."
+        for name, rule, hits, count in close.rows()
     ]
     return findings

@@ -68,6 +68,11 @@ class FeatureSet:
         return [f"feature_{number + 1}" for number in range(count)]
 
 
+def _side_by_side(found: np.ndarray) -> np.ndarray:
+    """From (recording, channel, window, feature) to rows that hold each channel's features in turn."""
+    return found.swapaxes(1, 2).reshape(len(found), found.shape[2], -1)
+
+
 @lru_cache(maxsize=16)
 def _search(signal: bytes) -> "dsp.VMDTuning":
     """The folds of an evaluation mostly tune on the same signal."""
@@ -79,13 +84,12 @@ class MixedFeatures(FeatureSet):
     """VMD denoising, then 29 features a channel. Unless `n_modes` and `alpha` are given, they are searched for."""
 
     kind = "mixed"
-    denoised: bool = True
     n_modes: int | None = None
     alpha: float | None = None
 
     def prepared(self, training: Sequence[History]) -> Self:
         ready = super().prepared(training)
-        if not self.denoised or (self.n_modes and self.alpha):
+        if self.n_modes and self.alpha:
             return ready
         found = ready.tuning(training[0])
         return replace(ready, n_modes=found.n_modes, alpha=found.alpha)
@@ -99,12 +103,27 @@ class MixedFeatures(FeatureSet):
         return np.nan_to_num(self.fitted(waveform)[0, : self.window], posinf=0, neginf=0).astype(np.float32)
 
     def rows(self, waveforms: np.ndarray) -> np.ndarray:
-        denoised = dsp.vmd_denoise(waveforms, self.n_modes or 10, self.alpha or 2338) if self.denoised else waveforms
-        found = dsp.mixed_features(dsp.windows(denoised, size=self.window), rate_hz=self.rate_hz)
-        return found.swapaxes(1, 2).reshape(len(waveforms), found.shape[2], -1)
+        denoised = dsp.vmd_denoise(waveforms, self.n_modes or 10, self.alpha or 2338)
+        return _side_by_side(dsp.mixed_features(dsp.windows(denoised, size=self.window), rate_hz=self.rate_hz))
 
     def names(self, count: int) -> list[str]:
         return [f"{channel}_{feature}" for channel in self.channels for feature in dsp.FEATURE_NAMES]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AmplitudeFeatures(FeatureSet):
+    """Five amplitudes a channel, and their logarithms. The first show the last stage, and the second the onset."""
+
+    kind = "amplitude"
+    _NAMES: ClassVar = ("rectified_mean", "std", "rms", "mean_square", "root_amplitude")
+
+    def rows(self, waveforms: np.ndarray) -> np.ndarray:
+        found = dsp.mixed_features(dsp.windows(waveforms, size=self.window), rate_hz=self.rate_hz)
+        amplitudes = found[..., [dsp.FEATURE_NAMES.index(name) for name in self._NAMES]]
+        return _side_by_side(np.concatenate([amplitudes, np.log(amplitudes + 1e-12)], axis=-1))
+
+    def names(self, count: int) -> list[str]:
+        return [f"{channel}_{log}{name}" for channel in self.channels for log in ("", "log_") for name in self._NAMES]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -54,11 +54,8 @@ class SelectedInputs(Inputs):
     kind = "selected"
     threshold: float = 0.0
     """The paper keeps both "the top 20" and those above 0.9 of the best. 0 is the first reading, 0.9 the second."""
-    logarithmic: bool = False
-    """Scale the logarithm of each feature's size, so that the last recordings do not flatten all the others."""
     neighbours: int = 10
     columns: np.ndarray = field(default_factory=_empty)
-    floors: np.ndarray = field(default_factory=_empty)
     limits: np.ndarray = field(default_factory=_empty)
 
     def selector(self, lives: Sequence[np.ndarray]) -> "health.TrendSelector":
@@ -66,20 +63,14 @@ class SelectedInputs(Inputs):
         return health.TrendSelector(threshold=self.threshold).fit(np.concatenate(lives), groups=groups)
 
     def fit(self, lives: Sequence[np.ndarray]) -> Self:
-        return replace(self, columns=self.selector(lives).ranking_)._scaled_to(np.concatenate(lives))
-
-    def _scaled_to(self, rows: np.ndarray) -> Self:
-        floored = replace(self, floors=1e-3 * np.abs(rows[:, self.columns]).mean(axis=0) + 1e-300)
-        return replace(floored, limits=np.quantile(floored._chosen(rows), [0, 1], axis=0))
-
-    def _chosen(self, rows: np.ndarray) -> np.ndarray:
-        return np.log(np.abs(rows[:, self.columns]) + self.floors) if self.logarithmic else rows[:, self.columns]
+        columns = self.selector(lives).ranking_
+        return replace(self, columns=columns, limits=np.quantile(np.concatenate(lives)[:, columns], [0, 1], axis=0))
 
     def live(self, rows: np.ndarray) -> np.ndarray:
-        return unit_range(self._chosen(rows), self.limits)
+        return unit_range(rows[:, self.columns], self.limits)
 
     def with_hindsight(self, life: np.ndarray) -> np.ndarray:
-        return self._scaled_to(life).live(life)
+        return unit_range(life[:, self.columns])
 
     def onset(self, life: np.ndarray) -> Onset:
         indicator = unit_range(health.Isomap(n_neighbors=self.neighbours).fit_transform(self.with_hindsight(life)))

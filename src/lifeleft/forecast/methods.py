@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lifeleft.errors import InputError
-from lifeleft.features.sets import CustomFeatures, EntropyFeatures, FeatureSet, MixedFeatures
+from lifeleft.features.sets import AmplitudeFeatures, CustomFeatures, EntropyFeatures, FeatureSet, MixedFeatures
 from lifeleft.forecast.inputs import FusedInputs, Inputs, SelectedInputs
 
 
@@ -50,8 +50,7 @@ _RECIPES = {
     **{n: replace(_MFPE, architecture=n) for n in ("macnn", "mcnn", "cnn", "attention-cnn")},
     "tcnmabg-plus": replace(
         _CAO,
-        features=MixedFeatures(denoised=False),
-        inputs=SelectedInputs(logarithmic=True),
+        features=AmplitudeFeatures(),
         epochs=10,
         averaged_share=0.5,
         members=5,

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from lifeleft.errors import ModelFileError
-from lifeleft.features.sets import CustomFeatures, EntropyFeatures, MixedFeatures
+from lifeleft.features.sets import AmplitudeFeatures, CustomFeatures, EntropyFeatures, MixedFeatures
 from lifeleft.files import write_atomically
 from lifeleft.forecast.evidence import FORECASTERS
 from lifeleft.forecast.inputs import FusedInputs, SelectedInputs
@@ -23,7 +23,7 @@ from lifeleft.forecast.network import Network
 
 FORMAT = 1
 MAX_BYTES = 2**30
-_FEATURES = {each.kind: each for each in (MixedFeatures, EntropyFeatures)}
+_FEATURES = {each.kind: each for each in (MixedFeatures, AmplitudeFeatures, EntropyFeatures)}
 _INPUTS = {each.kind: each for each in (SelectedInputs, FusedInputs)}
 
 
