@@ -97,7 +97,7 @@ def test_a_missing_extra_gives_the_command(fleet, run, tmp_path, monkeypatch):
 
 def test_the_demo_leaves_folders_to_try(run, tmp_path):
     shown = run("demo", "--out", tmp_path).stdout
-    assert all(word in shown for word in ("simulated", "of running left", "tcnmabg", "macnn"))
+    assert all(word in shown for word in ("simulated", "Critical", "of running left", "tcnmabg", "macnn"))
     assert '"name":"truth"' in (tmp_path / "report.html").read_text("utf-8")
     forecasts = lifeleft.predict(lifeleft.read_all(tmp_path / "in-service"), lifeleft.load(tmp_path / "model.lifeleft"))
     assert [each.answer.state for each in forecasts] == ["critical", "healthy"]
