@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import lifeleft
-from lifeleft.data import write_simulated
+from lifeleft.simulation.bearings import write_simulated
 
 SCRATCH = tempfile.TemporaryDirectory(prefix="lifeleft-bench-")
 _SHAPES = {

@@ -11,9 +11,9 @@ import psutil
 
 import lifeleft
 from benchmarks.harness import report
-from lifeleft.store.recordings import Arrival
-from lifeleft.workflows.fleet import Fleet
-from lifeleft.workflows.following import Follower
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.following import Follower
+from lifeleft.fleet.recordings import Arrival
 from tests.serving import START_S, eventually, serving
 
 BODIES = [

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import lifeleft
 from benchmarks.harness import SCRATCH, process, report
-from lifeleft.data import write_simulated
+from lifeleft.simulation.bearings import write_simulated
 
 
 def best(*words: object) -> float:

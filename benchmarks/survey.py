@@ -11,7 +11,7 @@ import polars as pl
 import lifeleft
 from benchmarks.harness import SCRATCH, process, seconds
 from lifeleft import dsp, health
-from lifeleft.data import write_simulated
+from lifeleft.simulation.bearings import write_simulated
 from tests.serving import serving
 
 

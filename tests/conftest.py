@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import lifeleft
 from lifeleft.cli.commands import app
-from lifeleft.data import write_simulated
+from lifeleft.simulation.bearings import write_simulated
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -8,7 +8,7 @@ from distributed import Client, LocalCluster
 
 import lifeleft
 from lifeleft import parallel
-from lifeleft.data.waveforms import FileSource
+from lifeleft.reading.waveforms import FileSource
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,9 @@
 """What lifeleft raises and warns of. Each message gives the file, the cause and the fix."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class LifeleftError(Exception):
     """Anything that the user can put right."""
@@ -38,3 +42,13 @@ class MissingExtraError(LifeleftError, ImportError):
 
 class LifeleftWarning(UserWarning):
     """Something in the data that did not stop the work."""
+
+
+@contextmanager
+def about(path: Path | str) -> Iterator[None]:
+    """Put the file's name in front of any complaint."""
+    try:
+        yield
+    except InputError as error:
+        named = str(error).startswith((f"{path}:", f"{Path(path).absolute()}:"))
+        raise error if named else type(error)(f"{path}: {error}") from None

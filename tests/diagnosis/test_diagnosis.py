@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lifeleft
-from lifeleft.data import CATALOGUE
+from lifeleft.data.geometry import CATALOGUE
 from lifeleft.diagnosis import FAULTS, diagnose_waveform
 from lifeleft.diagnosis.verdict import velocity_rms_mm_s
 

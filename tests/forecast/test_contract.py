@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 import lifeleft
-from lifeleft.data import write_simulated
 from lifeleft.data.units import GRAVITY
 from lifeleft.forecast import METHODS, Monitor
 from lifeleft.forecast.results import QUANTILES
+from lifeleft.simulation.bearings import write_simulated
 
 
 def same(one, other, times=1):

@@ -12,11 +12,11 @@ from fastapi.testclient import TestClient
 
 import lifeleft
 from lifeleft.errors import StoreError
+from lifeleft.fleet import forecasts
+from lifeleft.fleet.changes import Fleet
 from lifeleft.forecast.results import QUANTILES
 from lifeleft.service.app import create_app
-from lifeleft.store import forecasts
 from lifeleft.workflows import following
-from lifeleft.workflows.fleet import Fleet
 from tests.serving import START_S, send
 
 LIFE = lifeleft.simulate(1, recordings=80, samples=2048)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import lifeleft
+from lifeleft.fleet.changes import Fleet
 from lifeleft.service.watcher import PATIENCE_S, SETTLE_S, Watcher
-from lifeleft.workflows.fleet import Fleet
 from tests.serving import eventually, serving
 
 

@@ -1,5 +1,1 @@
-"""The data model, a reader per format, quality flags and the simulator."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+"""The data model: measurements, indicators, histories, events, units and settings."""

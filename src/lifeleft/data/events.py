@@ -1,20 +1,13 @@
-"""The events file, which splits what was recorded in one place into the lives of the bearings there."""
+"""Events, which split what was recorded in one place into the lives of the bearings there."""
 
-import csv
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from lifeleft.data import formats, units
-from lifeleft.data.formats.text import decode
 from lifeleft.data.history import MARKS, History
-from lifeleft.data.options import ReadOptions
-from lifeleft.data.times import CALENDAR_S, parse_dates
+from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import InputError
 
 EVENTS_FILE = "events.csv"
@@ -33,48 +26,6 @@ class Life(NamedTuple):
     until_s: float
     installed_s: float | None
     outcome: str
-
-
-def read_events(path: Path, options: ReadOptions) -> dict[str, list[Event]]:
-    """Events by bearing, in lower case. A time is a date, or a duration on the clock of an undated history."""
-    with formats.about(path):
-        lines = decode(path.read_bytes()).splitlines()
-        header = next(
-            (
-                n
-                for n, line in enumerate(lines)
-                if re.search(r"(?i)\b(time|date)\w*\W.*\w|\W(time|date)", line)
-                and re.search(r"(?i)bearing|asset", line)
-            ),
-            None,
-        )
-        if header is None:
-            raise InputError("it needs a header with the columns bearing, time and event")
-        separator = max(",;\t", key=lines[header].count)
-        names, *rows = (
-            [cell.strip() for cell in row]
-            for row in csv.reader(lines[header:], delimiter=separator, skipinitialspace=True)
-        )
-        places = [
-            next((n for n, name in enumerate(names) if re.search(p, name.lower())), None)
-            for p in ("bearing|asset", "time|date", "event$|kind|type")
-        ]
-        if None in places:
-            raise InputError("it needs the columns bearing, time and event")
-        cells = [
-            [(row + [""] * len(names))[place or 0] for place in places]
-            for row in rows
-            if any(row) and row[0][:1] != "#"
-        ]
-        dates = parse_dates(pl.Series([time for _, time, _ in cells], dtype=pl.String), options.date_order)
-        events: dict[str, list[Event]] = {}
-        for (bearing, time, word), date in zip(cells, dates, strict=True):
-            if (kind := re.sub(r"[ -]", "_", word.lower())) not in KINDS:
-                raise InputError(f"{word!r} is no event; use {', '.join(KINDS)}")
-            events.setdefault(bearing.lower().replace("\\", "/"), []).append(
-                Event(date if np.isfinite(date) else units.seconds(time), kind)
-            )
-    return events
 
 
 def lives_of(events: Sequence[Event]) -> list[Life]:

@@ -160,8 +160,8 @@ class History:
     @classmethod
     def from_frame(cls, frame: Any, *, name: str = "bearing", **options: Any) -> "History":
         """From a feature table as a Polars or pandas data frame, or a dict of columns."""
-        from lifeleft.data.formats.frames import from_frame
-        from lifeleft.data.tables import table_histories
+        from lifeleft.reading.formats.frames import from_frame
+        from lifeleft.reading.tables import table_histories
 
         found = table_histories(from_frame(frame), name, ReadOptions.parse(options))
         if len(found) > 1:

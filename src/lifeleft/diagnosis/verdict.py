@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from lifeleft.data import quality
 from lifeleft.data.geometry import Geometry
 from lifeleft.data.recording import Waveform
 from lifeleft.data.units import GRAVITY
 from lifeleft.diagnosis.combs import HARMONICS, Comb, find_comb, shaft_hz
 from lifeleft.diagnosis.demodulation import Envelope, envelopes, taper_of
+from lifeleft.features import quality
 
 FAULTS = ("outer_race", "inner_race", "rolling_element", "cage")
 _SURE, _DOUBTFUL, _MARGIN = 8.0, 7.5, 1.3

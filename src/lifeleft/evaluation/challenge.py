@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from lifeleft.data.discovery import read_all
 from lifeleft.data.history import History
 from lifeleft.errors import InputError
 from lifeleft.evaluation.findings import Curve, Findings, Picture, Settings
@@ -15,6 +14,7 @@ from lifeleft.evaluation.metrics import phm_score
 from lifeleft.evaluation.published import CHALLENGE_ANSWERS_S
 from lifeleft.forecast.fitting import fit
 from lifeleft.forecast.methods import METHODS
+from lifeleft.reading.discovery import read_all
 
 
 def _histories(data: Path | None, name: str) -> dict[str, History]:

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from lifeleft.data.datasets import is_cut_short
-from lifeleft.data.discovery import read
 from lifeleft.data.geometry import CATALOGUE
 from lifeleft.data.history import History
 from lifeleft.errors import InputError
+from lifeleft.reading.datasets import is_cut_short
+from lifeleft.reading.discovery import read
 
 _BEARINGS = {"FEMTO-ST": "PRONOSTIA", "XJTU-SY": "UER204", "IMS": "ZA-2115"}
 

@@ -10,11 +10,10 @@ from itertools import groupby
 import numpy as np
 
 from lifeleft import parallel, progress
-from lifeleft.data import formats, quality
 from lifeleft.data.history import History, Source
 from lifeleft.data.recording import Waveform
-from lifeleft.errors import DamagedFileError, InputError, LifeleftWarning
-from lifeleft.features import cache
+from lifeleft.errors import DamagedFileError, InputError, LifeleftWarning, about
+from lifeleft.features import cache, quality
 from lifeleft.features.sets import CustomFeatures, FeatureSet
 from lifeleft.features.vitals import VITALS, table_vitals, waveform_vitals
 
@@ -51,7 +50,7 @@ def measure(history: History, feature_set: FeatureSet | None = None) -> Measurem
         return Measurements(recordings, np.empty((0, 0)))
     first_waveform = history.first_waveform()
     if feature_set:
-        with formats.about(history.name):
+        with about(history.name):
             feature_set.check(first_waveform)
     if len(history) == 1:
         return _measure_alike([first_waveform], feature_set)

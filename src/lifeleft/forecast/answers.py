@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from lifeleft.data import quality
 from lifeleft.data.history import Asset, History
 from lifeleft.data.times import stamp
 from lifeleft.data.units import spoken
 from lifeleft.errors import InputError
+from lifeleft.features import quality
 from lifeleft.features.extraction import Measurements
 from lifeleft.forecast import wording
 from lifeleft.forecast.model import Model

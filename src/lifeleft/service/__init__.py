@@ -1,1 +1,1 @@
-"""The service: a thin HTTP shell over `workflows.fleet`."""
+"""The service: a thin HTTP shell over `fleet.changes`."""

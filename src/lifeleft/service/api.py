@@ -13,16 +13,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from lifeleft.data import formats
 from lifeleft.data.events import Event
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.recording import MAX_CHANNELS
 from lifeleft.errors import InputError, StoreError
+from lifeleft.fleet import assets, intake
+from lifeleft.fleet.following import Follower
+from lifeleft.fleet.recordings import Arrival
+from lifeleft.reading import formats
 from lifeleft.service.writer import Writer
-from lifeleft.store import assets
-from lifeleft.store.recordings import Arrival
-from lifeleft.workflows import intake
-from lifeleft.workflows.following import Follower
 
 _Value = Annotated[str, Field(max_length=1000)] | Annotated[float, Field(allow_inf_nan=False)] | None
 # `conditions` names a file on the server, which is not for a client to choose. `outcome` comes from events.

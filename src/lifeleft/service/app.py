@@ -15,12 +15,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from lifeleft.errors import ConflictError, LifeleftError, StoreError, UnknownAssetError
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.following import Follower
 from lifeleft.service import api, dashboard, webhook
 from lifeleft.service.guard import Guard
 from lifeleft.service.watcher import Watcher
 from lifeleft.service.writer import Writer
-from lifeleft.workflows.fleet import Fleet
-from lifeleft.workflows.following import Follower
 
 Job = Callable[[threading.Event], None]
 

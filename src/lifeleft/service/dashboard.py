@@ -9,9 +9,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from lifeleft.data.units import spoken
+from lifeleft.fleet import assets, forecasts
+from lifeleft.fleet.following import Follower, Standing
 from lifeleft.report import pages
-from lifeleft.store import assets, forecasts
-from lifeleft.workflows.following import Follower, Standing
 
 
 def _remarks(standing: Standing) -> list[str]:

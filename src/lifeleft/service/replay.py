@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from lifeleft.data.simulator import simulate
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.recordings import Arrival
 from lifeleft.service.server import serve
-from lifeleft.store.recordings import Arrival
-from lifeleft.workflows.fleet import Fleet
+from lifeleft.simulation.bearings import simulate
 from lifeleft.workflows.learning import train
 
 _FAULTS = ("outer_race", None, "inner_race", None, "rolling_element", "outer_race", None, "inner_race")

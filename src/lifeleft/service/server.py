@@ -10,10 +10,10 @@ from filelock import FileLock, Timeout
 
 from lifeleft import progress
 from lifeleft.errors import InputError, StoreError
+from lifeleft.fleet.changes import Fleet
 from lifeleft.service.app import Job, create_app
 from lifeleft.service.guard import is_loopback
 from lifeleft.service.webhook import check_url
-from lifeleft.workflows.fleet import Fleet
 
 MIN_TOKEN = 16
 

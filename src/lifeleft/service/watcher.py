@@ -9,13 +9,13 @@ from pathlib import Path
 
 import watchfiles
 
-from lifeleft.data import events, formats
-from lifeleft.data.discovery import is_data_file
+from lifeleft.data import events
 from lifeleft.data.options import SETTINGS_FILE, ReadOptions, settings_above
-from lifeleft.data.series import natural_key
-from lifeleft.errors import DamagedFileError, InputError
-from lifeleft.workflows import intake
-from lifeleft.workflows.fleet import Fleet
+from lifeleft.errors import DamagedFileError, InputError, about
+from lifeleft.fleet import intake
+from lifeleft.fleet.changes import Fleet
+from lifeleft.reading.discovery import is_data_file
+from lifeleft.reading.series import natural_key
 
 SETTLE_S = 2.0
 PATIENCE_S = 120.0  # for a file that looks unfinished though nothing is writing to it
@@ -114,7 +114,7 @@ class Watcher:
         if options.conditions and path.name == options.conditions.name:
             return None
         arrivals = intake.from_file(path, options)
-        with formats.about(path):
+        with about(path):
             if not arrivals[0].timed:
                 raise InputError(
                     "it has no time; put the date and time in its name, or number the files and set an interval"

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lifeleft.errors import InputError
-from lifeleft.store.database import Database
+from lifeleft.fleet.database import Database
 
 FIRST_WAIT_S, LONGEST_WAIT_S, _TIMEOUT_S = 0.5, 300.0, 10.0
 

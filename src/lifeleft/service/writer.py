@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lifeleft.errors import InputError
-from lifeleft.store.recordings import Arrival
-from lifeleft.workflows.fleet import Fleet
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.recordings import Arrival
 
 Receipt = dict[str, float]
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lifeleft.data.discovery import read
 from lifeleft.data.options import SETTINGS_FILE
-from lifeleft.data.simulator import simulate, write_simulated
 from lifeleft.errors import InputError
 from lifeleft.files import write_atomically
 from lifeleft.forecast.results import Forecast
+from lifeleft.reading.discovery import read
+from lifeleft.simulation.bearings import simulate, write_simulated
 from lifeleft.workflows.learning import evaluate, train
 from lifeleft.workflows.prediction import predict
 from lifeleft.workflows.reporting import write_report

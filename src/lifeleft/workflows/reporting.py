@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lifeleft.data import quality
 from lifeleft.data.history import History
 from lifeleft.diagnosis import Diagnosis
 from lifeleft.errors import DamagedFileError
+from lifeleft.features import quality
 from lifeleft.features.extraction import measure
 from lifeleft.features.vitals import BAND_EDGES_HZ, waveform_vitals
 from lifeleft.files import write_atomically

@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from lifeleft.data import formats, units
-from lifeleft.data.columns import choose, kinds_of
-from lifeleft.data.formats.contents import Column, Contents
+from lifeleft.data import units
 from lifeleft.data.history import CONDITIONS, Asset, History, new_log
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.quantities import FEATURES, LEVELS, quantity_of
-from lifeleft.data.times import CALENDAR_S, parse_dates
-from lifeleft.errors import InputError
+from lifeleft.data.times import CALENDAR_S
+from lifeleft.errors import InputError, about
+from lifeleft.reading import formats
+from lifeleft.reading.columns import choose, kinds_of
+from lifeleft.reading.dates import parse_dates
+from lifeleft.reading.formats.contents import Column, Contents
 
 _EXCEL_EPOCH_DAYS = 25569
 
@@ -167,7 +169,7 @@ def with_conditions(history: History, options: ReadOptions) -> History:
     """Give each recording the latest row of the --conditions table at or before its time."""
     if not options.conditions:
         return history
-    with formats.about(options.conditions):
+    with about(options.conditions):
         columns = formats.load(options.conditions, options).columns
         kinds = kinds_of(columns, options)
         (times, clock), conditions = row_times(columns, kinds, options), _conditions(columns, kinds)

@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from lifeleft.data import formats
-from lifeleft.data.datasets import missing_numbers
-from lifeleft.data.formats.contents import Contents
 from lifeleft.data.history import Asset, History, Source, new_log
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.recording import Recording
-from lifeleft.data.times import CALENDAR_S, parse_dates, times_in_names
-from lifeleft.data.waveforms import FileSource, Signals, signals_of
-from lifeleft.errors import DamagedFileError, InputError
+from lifeleft.data.times import CALENDAR_S
+from lifeleft.errors import DamagedFileError, InputError, about
+from lifeleft.reading import formats
+from lifeleft.reading.datasets import missing_numbers
+from lifeleft.reading.dates import parse_dates, times_in_names
+from lifeleft.reading.formats.contents import Contents
+from lifeleft.reading.waveforms import FileSource, Signals, signals_of
 
 
 def natural_key(name: str) -> list[int | str]:
@@ -93,7 +94,7 @@ def _facts(files: list[Path], options: ReadOptions) -> tuple[list[str | None], d
         try:
             contents = formats.load(path, options)
             starts[index] = contents.start
-            with formats.about(path):
+            with about(path):
                 for name, values in signals_of(contents, options).conditions.items():
                     conditions.setdefault(name, np.full(len(files), np.nan))[index] = values[0]
         except DamagedFileError:

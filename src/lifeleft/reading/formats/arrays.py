@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lifeleft.data.formats.contents import Column, Contents, check_size, labelled
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.recording import MAX_CHANNELS
 from lifeleft.errors import InputError
+from lifeleft.reading.formats.contents import Column, Contents, check_size, labelled
 
 
 def read_npy(path: Path, options: ReadOptions) -> Contents:

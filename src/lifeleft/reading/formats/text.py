@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from lifeleft.data.formats.contents import Column, Contents, is_unit, labelled
-from lifeleft.data.formats.layout import HEAD_LINES, MISSING, Layout, find_layout
 from lifeleft.data.options import ReadOptions
 from lifeleft.errors import DamagedFileError
+from lifeleft.reading.formats.contents import Column, Contents, is_unit, labelled
+from lifeleft.reading.formats.layout import HEAD_LINES, MISSING, Layout, find_layout
 
 _SEPARATED = r"[\s:=,;|\"]+"
 _RATE = re.compile(

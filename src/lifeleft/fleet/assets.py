@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from lifeleft.data.events import Event
 from lifeleft.errors import InputError, UnknownAssetError
-from lifeleft.store.database import Database
+from lifeleft.fleet.database import Database
 
 MAX_NAME = 200
 MAX_ASSETS = 100_000

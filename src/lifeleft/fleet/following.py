@@ -13,16 +13,16 @@ import polars as pl
 from lifeleft.data import events
 from lifeleft.data.history import History
 from lifeleft.errors import InputError
+from lifeleft.fleet import assets, forecasts
+from lifeleft.fleet.assets import Entry
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.forecasts import Checkpoint
+from lifeleft.fleet.stored_lives import life_part
 from lifeleft.forecast.monitor import Monitor
 from lifeleft.forecast.results import Answer, Forecast
 from lifeleft.report.sheet import Sheet
-from lifeleft.store import assets, forecasts
-from lifeleft.store.assets import Entry
-from lifeleft.store.forecasts import Checkpoint
-from lifeleft.workflows.fleet import Fleet
 from lifeleft.workflows.prediction import diagnosis_of, with_fault, with_likely_sources
 from lifeleft.workflows.reporting import sheet_of
-from lifeleft.workflows.stored_lives import life_part
 
 BATCH = 256
 SILENT_SPACINGS, _LEAST_SILENCE_S, _USUAL_SPACING_S = 3, 60.0, 86400.0

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from lifeleft.data.formats.contents import Column
-from lifeleft.data.formats.layout import kind_of
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.quantities import NAMES, quantity_of
 from lifeleft.errors import InputError
+from lifeleft.reading.formats.contents import Column
+from lifeleft.reading.formats.layout import kind_of
 
 Item = TypeVar("Item")
 

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from lifeleft.data.formats.contents import is_unit
 from lifeleft.errors import DamagedFileError, InputError
+from lifeleft.reading.formats.contents import is_unit
 
 HEAD_LINES = 400
 MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?")

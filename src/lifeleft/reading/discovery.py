@@ -9,15 +9,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lifeleft.data import events, formats
-from lifeleft.data.datasets import DATA_SETS, is_cut_short
-from lifeleft.data.formats.contents import Contents
+from lifeleft.data import events
 from lifeleft.data.history import History, first_readable
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.series import file_history, folder_history, natural_key
-from lifeleft.data.tables import is_table, table_histories, with_conditions
-from lifeleft.data.waveforms import Signals, signals_of
-from lifeleft.errors import DamagedFileError, InputError
+from lifeleft.errors import DamagedFileError, InputError, about
+from lifeleft.reading import formats
+from lifeleft.reading.datasets import DATA_SETS, is_cut_short
+from lifeleft.reading.events import read_events
+from lifeleft.reading.formats.contents import Contents
+from lifeleft.reading.series import file_history, folder_history, natural_key
+from lifeleft.reading.tables import is_table, table_histories, with_conditions
+from lifeleft.reading.waveforms import Signals, signals_of
 
 MAX_DEPTH = 16
 _NOT_DATA = re.compile(r"(?i)[.~]|__macosx|(read_?me|notes?|licen[cs]e|changelog|info|description)\b|events\.csv$")
@@ -95,12 +97,12 @@ def _lives(place: Path, history: History, options: ReadOptions) -> list[History]
     """Split by the nearest events file that names the bearing, by its path from there or by its own name."""
     for folder in (place, *place.parents):
         if (path := folder / events.EVENTS_FILE).is_file():
-            by_bearing = events.read_events(path, options)
+            by_bearing = read_events(path, options)
             own = _name(place.parent, place, history)
             keys = [own, place.name + history.name, history.name.lstrip(":") or own]
             keys.append("" if folder == place else _name(folder, place, history))
             if listed := [event for key in {key.lower() for key in keys} for event in by_bearing.get(key, [])]:
-                with formats.about(place):
+                with about(place):
                     return events.split(history, listed)
             if folder == place and by_bearing and not history.name:
                 raise InputError(f"{path} does not name {own}, the bearing of its folder")
@@ -150,7 +152,7 @@ def _in_folder(folder: Path, files: list[Path], options: ReadOptions) -> Iterato
         [partial(_open, path, options) for path in sorted(usual, key=lambda path: not re.search(r"\d", path.stem))]
     )
     if signals and len(signals.parts) == 1:
-        with formats.about(folder):
+        with about(folder):
             history = folder_history(usual, contents, signals, options)
         history.first_waveform()
         if others := [path.name for path in files if formats.suffix_of(path.name) not in (suffix, "", ".txt")]:
@@ -170,7 +172,7 @@ def _in_folder(folder: Path, files: list[Path], options: ReadOptions) -> Iterato
 
 def _open(path: Path, options: ReadOptions) -> tuple[Contents, Signals | None]:
     contents = formats.load(path, options)
-    with formats.about(path):
+    with about(path):
         return contents, None if is_table(contents, options) else signals_of(contents, options)
 
 
@@ -179,7 +181,7 @@ def in_file(path: Path, options: ReadOptions) -> list[Found]:
         if histories := data_set(path.parent, [path], options):
             return [(path, replace(history, outcome="running"), options) for history in histories]
     contents, signals = _open(path, options)
-    with formats.about(path):
+    with about(path):
         histories = (
             [file_history(path, contents, signals, options)] if signals else table_histories(contents, "", options)
         )

@@ -1,14 +1,13 @@
 """A reader for each file format, chosen by suffix."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-from lifeleft.data.formats import arrays, frames, instruments, text
-from lifeleft.data.formats.contents import MAX_FILE_BYTES, Contents
 from lifeleft.data.options import ReadOptions
-from lifeleft.errors import DamagedFileError, InputError
+from lifeleft.errors import DamagedFileError, InputError, about
+from lifeleft.reading.formats import arrays, frames, instruments, text
+from lifeleft.reading.formats.contents import MAX_FILE_BYTES, Contents
 
 READERS: dict[str, Callable[[Path, ReadOptions], Contents]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".asc", ""), text.read),
@@ -28,16 +27,6 @@ def suffix_of(name: str) -> str:
     """In lower case. The last number of a name such as 2004.02.12.10.32.39 is no suffix."""
     match = re.search(r"\.[a-z]\w*$", name.lower())
     return match[0] if match else ""
-
-
-@contextmanager
-def about(path: Path | str) -> Iterator[None]:
-    """Put the file's name in front of any complaint."""
-    try:
-        yield
-    except InputError as error:
-        named = str(error).startswith((f"{path}:", f"{Path(path).absolute()}:"))
-        raise error if named else type(error)(f"{path}: {error}") from None
 
 
 def load(path: Path, options: ReadOptions) -> Contents:

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lifeleft.data.discovery import in_file
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.recording import Recording
-from lifeleft.data.tables import with_conditions
-from lifeleft.data.times import CALENDAR_S, parse_dates
+from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import InputError
-from lifeleft.store.recordings import Arrival
+from lifeleft.fleet.recordings import Arrival
+from lifeleft.reading.dates import parse_dates
+from lifeleft.reading.discovery import in_file
+from lifeleft.reading.tables import with_conditions
 
 SAMPLE_TYPES = {"float32": "<f4", "float64": "<f8", "int16": "<i2", "int32": "<i4"}
 _AHEAD_S = 2 * 86400  # a time without a zone is kept as written, so it can lie some hours ahead

@@ -7,15 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from lifeleft.data import formats, units
-from lifeleft.data.columns import choose
+from lifeleft.data import units
 from lifeleft.data.geometry import CATALOGUE
 from lifeleft.data.history import Asset, History, new_log
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.recording import Waveform
-from lifeleft.data.tables import latest_before
-from lifeleft.data.times import stamp, times_in_names
-from lifeleft.errors import DamagedFileError
+from lifeleft.data.times import stamp
+from lifeleft.errors import DamagedFileError, about
+from lifeleft.reading import formats
+from lifeleft.reading.columns import choose
+from lifeleft.reading.dates import times_in_names
+from lifeleft.reading.tables import latest_before
 
 _AXES = ("horizontal", "vertical")
 _FEMTO_CONDITIONS = {"1": (1800, 4000), "2": (1650, 4200), "3": (1500, 5000)}
@@ -32,7 +34,7 @@ class _Source:
 
     def __call__(self) -> Waveform:
         contents = formats.load(self.path, self.options)
-        with formats.about(self.path):
+        with about(self.path):
             if any(
                 number >= len(contents.columns) or not contents.columns[number].numeric for number, _ in self.columns
             ):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from lifeleft.fleet.database import Database
 from lifeleft.forecast.results import QUANTILES
-from lifeleft.store.database import Database
 
 _COLUMNS = (
     "time_s",

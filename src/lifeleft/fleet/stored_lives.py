@@ -11,9 +11,9 @@ import numpy as np
 from lifeleft.data import events
 from lifeleft.data.history import Asset, History
 from lifeleft.data.options import ReadOptions
+from lifeleft.fleet import assets, recordings
+from lifeleft.fleet.database import Database
 from lifeleft.forecast.alarm import Policy
-from lifeleft.store import assets, recordings
-from lifeleft.store.database import Database
 
 _POLICY = ("notice", "failure_cost", "horizon")
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lifeleft.data.formats.contents import Column, Contents, check_size
-from lifeleft.data.formats.text import decode
 from lifeleft.data.options import ReadOptions
 from lifeleft.errors import DamagedFileError, InputError
+from lifeleft.reading.formats.contents import Column, Contents, check_size
+from lifeleft.reading.formats.text import decode
 
 _UFF_TIME_RESPONSE = 1
 _UFF_ORDINATES = {

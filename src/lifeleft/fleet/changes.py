@@ -16,19 +16,19 @@ from lifeleft.data.history import Asset
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import ConflictError, InputError, ModelFileError, UnknownAssetError
 from lifeleft.features.vitals import table_vitals
+from lifeleft.fleet import assets, forecasts, recordings
+from lifeleft.fleet.assets import Entry
+from lifeleft.fleet.database import Database
+from lifeleft.fleet.recordings import Arrival
+from lifeleft.fleet.stored_lives import Setup
 from lifeleft.forecast.model import Model, load
 from lifeleft.forecast.network import require_nets
-from lifeleft.store import assets, forecasts, recordings
-from lifeleft.store.assets import Entry
-from lifeleft.store.database import Database
-from lifeleft.store.recordings import Arrival
-from lifeleft.workflows.stored_lives import Setup
 
 _MONITOR_REVISION = 1  # raise it when a release changes any forecast or a monitor's state: stores then replay
 
 
 class Fleet:
-    """Forecasts follow the changes in `workflows.following`; here a change only marks from when they are due."""
+    """Forecasts follow the changes in `fleet.following`; here a change only marks from when they are due."""
 
     def __init__(self, folder: Path, *, model: Path | None = None, defaults: Mapping[str, Any] | None = None) -> None:
         self.defaults = dict(defaults or {})

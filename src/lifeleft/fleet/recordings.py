@@ -13,7 +13,7 @@ from lifeleft.data.history import CONDITIONS, History, Source, new_log
 from lifeleft.data.recording import Recording, Waveform
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import ConflictError
-from lifeleft.store.database import Database
+from lifeleft.fleet.database import Database
 
 
 class Arrival(NamedTuple):

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lifeleft.data.formats import text
-from lifeleft.data.formats.contents import Contents, check_size, labelled
 from lifeleft.data.options import ReadOptions
+from lifeleft.reading.formats import text
+from lifeleft.reading.formats.contents import Contents, check_size, labelled
 
 
 def from_frame(frame: Any) -> Contents:

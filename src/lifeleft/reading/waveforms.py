@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from lifeleft.data import formats, units
-from lifeleft.data.columns import choose, kinds_of
-from lifeleft.data.formats.contents import Column, Contents
+from lifeleft.data import units
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.recording import MIN_SAMPLES, Waveform
-from lifeleft.data.times import parse_dates
-from lifeleft.errors import DamagedFileError, InputError
+from lifeleft.errors import DamagedFileError, InputError, about
+from lifeleft.reading import formats
+from lifeleft.reading.columns import choose, kinds_of
+from lifeleft.reading.dates import parse_dates
+from lifeleft.reading.formats.contents import Column, Contents
 
 LOWEST_RATE_HZ = 100  # a time column any slower is a trend, or is not in seconds
 _NOT_ACCELERATION = ("force", "pressure", "torque", "current", "microphone", "velocity", "displacement", "strain")
@@ -173,7 +174,7 @@ class FileSource:
     usual_samples: int = 0
 
     def __call__(self) -> Waveform:
-        with formats.about(self.path):
+        with about(self.path):
             if self.part is not None:
                 return _opened(self.path, self.path.stat().st_mtime_ns, self.options).waveform(self.part)
             signals = signals_of(contents := formats.load(self.path, self.options), self.options)

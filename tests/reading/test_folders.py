@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import lifeleft
-from lifeleft.data import write_simulated
+from lifeleft.simulation.bearings import write_simulated
 
 NOISE = np.random.default_rng(0).normal(0, 0.3, 512)
 

@@ -1,0 +1,1 @@
+"""A fleet in a store: the one way in, and the forecasts that follow it."""

@@ -1,0 +1,1 @@
+"""From files to histories: a reader for each format, what columns mean, and finding what a path holds."""

@@ -1,0 +1,1 @@
+"""Simulated machines, duties and faults, for the tests and the demo."""

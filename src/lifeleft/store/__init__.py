@@ -1,1 +1,0 @@
-"""The service's database: one SQLite file."""
