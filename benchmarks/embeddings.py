@@ -14,7 +14,7 @@ from lifeleft.forecast.inputs import SelectedInputs
 
 def rows(count: int) -> np.ndarray:
     """The 20 best-trending features of overlapping windows of one life."""
-    waveforms = np.array([source().values[0] for source in lifeleft.read(folder("xjtu/Bearing1_1")).sources])
+    waveforms = np.array([source()[0].values[0] for source in lifeleft.read(folder("xjtu/Bearing1_1")).sources])
     hop = (waveforms.shape[1] - 1024) * len(waveforms) // count
     found = np.concatenate([dsp.mixed_features(dsp.windows(x, size=1024, hop=hop), rate_hz=25600) for x in waveforms])
     found = found[np.linspace(0, len(found) - 1, count).astype(int)]

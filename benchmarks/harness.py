@@ -37,7 +37,7 @@ def signals(name: str, count: int) -> np.ndarray:
     """The first channel of recordings spread over the life, at unit scale."""
     sources = lifeleft.read(folder(name)).sources
     chosen = ((np.arange(count) + 0.5) / count * len(sources)).astype(int)
-    return lifeleft.dsp.standardise([sources[row]().values[0] for row in chosen])
+    return lifeleft.dsp.standardise([sources[row]()[0].values[0] for row in chosen])
 
 
 def seconds(*calls: Callable[[], object], repeats: int = 5) -> list[float]:

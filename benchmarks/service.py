@@ -17,7 +17,7 @@ from lifeleft.fleet.recordings import Arrival
 from tests.serving import START_S, eventually, serving
 
 BODIES = [
-    source().values.T.tobytes()
+    source()[0].values.T.tobytes()
     for source in lifeleft.simulate(fault=None, recordings=64, samples=2560, channels=2).sources
 ]
 

@@ -35,7 +35,7 @@ def function(what: str, call: Callable[..., object], small: object, large: objec
 
 def functions() -> None:
     print("  Signals of 10,007 and 1,000,003 samples, both prime:")
-    small, large = (lifeleft.simulate(samples=n, recordings=10).sources[-1]().values[0] for n in (10_007, 1_000_003))
+    small, large = (lifeleft.simulate(samples=n, recordings=10).sources[-1]()[0].values[0] for n in (10_007, 1_000_003))
     for name, call in {
         "vmd": dsp.vmd,
         "vmd_denoise": dsp.vmd_denoise,

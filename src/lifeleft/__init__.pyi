@@ -17,11 +17,11 @@ from .reading.discovery import read as read
 from .reading.discovery import read_all as read_all
 from .simulation.bearings import simulate as simulate
 from .workflows.demonstration import demo as demo
-from .workflows.inspection import extract_features as extract_features
+from .workflows.diagnosing import diagnose as diagnose
+from .workflows.extracting import extract_features as extract_features
 from .workflows.inspection import inspect as inspect
 from .workflows.learning import evaluate as evaluate
 from .workflows.learning import train as train
-from .workflows.prediction import diagnose as diagnose
 from .workflows.prediction import predict as predict
 from .workflows.reporting import figures as figures
 from .workflows.reporting import write_report as write_report

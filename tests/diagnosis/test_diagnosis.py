@@ -24,7 +24,7 @@ def test_velocity_of_a_tone():
 def test_simulated_faults_are_named_despite_a_speed_error_and_a_spike(fault, speed_error):
     life = lifeleft.simulate(1, fault=fault, samples=16384, rpm=1500)
     for source, wanted in ((life.sources[0], "none"), (life.sources[-15], fault)):
-        waveform = source()
+        (waveform,) = source()
         waveform.values[0, 5000] = 60
         assert diagnose_waveform(waveform, 1500 * speed_error, life.asset.geometry).fault == wanted
 

@@ -58,7 +58,7 @@ def test_the_defaults_separate_the_simulated_signal():
 
 def test_the_defaults_reach_the_textbook_cost_on_real_windows(data):
     windows = dsp.standardise(
-        [source().values[0, :4096] for source in lifeleft.read(data / "xjtu/Bearing1_2").sources[::20]]
+        [source()[0].values[0, :4096] for source in lifeleft.read(data / "xjtu/Bearing1_2").sources[::20]]
     )
     assert dsp.resonance_split(windows).cost.sum() <= dsp.resonance_split(windows, **TEXTBOOK).cost.sum()
 

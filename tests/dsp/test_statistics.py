@@ -20,7 +20,7 @@ def test_features_equal_the_oracle(samples, exponent):
 
 
 def test_features_equal_the_oracle_on_real_recordings(data):
-    x = np.array([source().values for source in lifeleft.read(data / "femto/Bearing1_4").sources[::200]])
+    x = np.array([source()[0].values for source in lifeleft.read(data / "femto/Bearing1_4").sources[::200]])
     np.testing.assert_allclose(
         dsp.mixed_features(x, rate_hz=25600), oracles.mixed_features(x.astype(float), 25600), rtol=1e-2, atol=1e-6
     )

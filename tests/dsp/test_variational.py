@@ -35,7 +35,7 @@ def test_finds_the_tones_and_says_whether_it_converged():
 
 
 def test_float32_holds_on_a_real_recording(data):
-    x = lifeleft.read(data / "xjtu/Bearing1_1").sources[100]().values[0, :4096]
+    x = lifeleft.read(data / "xjtu/Bearing1_1").sources[100]()[0].values[0, :4096]
     x = x / x.std()
     modes, _, centres = vmdpy.VMD(x.astype(float), 2338, 0, 10, 0, 1, 1e-7)
     assert relative(dsp.vmd(x, 10, 2338).modes, modes[np.argsort(centres[-1])]) < 1e-2
@@ -90,7 +90,7 @@ def test_beetles_on_a_shifted_sphere():
 
 
 def test_the_search_does_as_well_as_a_grid():
-    x = lifeleft.simulate(0, samples=512).sources[-5]().values[0]
+    x = lifeleft.simulate(0, samples=512).sources[-5]()[0].values[0]
     grid = [
         dsp.envelope_entropy(dsp.vmd(x, k, alpha).modes).min() for k in range(3, 11) for alpha in range(100, 2501, 400)
     ]

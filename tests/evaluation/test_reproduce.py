@@ -13,7 +13,7 @@ from lifeleft.evaluation import EXPERIMENTS, protocols
 
 def signals(seed, count, samples, channels):
     return [
-        source().values
+        source()[0].values
         for source in lifeleft.simulate(seed, recordings=count, samples=samples, channels=channels, onset=0.5).sources
     ]
 

@@ -23,7 +23,7 @@ def test_vitals_of_a_known_signal():
 
 def test_amplitude_rows_are_named_for_what_they_hold():
     life = lifeleft.simulate(recordings=10, samples=512, channels=2)
-    row, signal = lifeleft.extract_features(life, "tcnmabg-plus").row(3, named=True), life.sources[3]().values[1]
+    row, signal = lifeleft.extract_features(life, "tcnmabg-plus").row(3, named=True), life.sources[3]()[0].values[1]
     assert row["2_rms"] == pytest.approx(np.sqrt(np.mean(signal**2)), rel=1e-5)
     assert row["2_log_rectified_mean"] == pytest.approx(np.log(np.abs(signal).mean()), rel=1e-5)
 
@@ -31,7 +31,7 @@ def test_amplitude_rows_are_named_for_what_they_hold():
 def test_rows_are_the_features_of_each_denoised_window_and_channel():
     history = lifeleft.simulate(0, recordings=3, samples=8192, channels=2)
     rows = measure(history, MixedFeatures(n_modes=4, alpha=900).prepared([history])).rows
-    second_window = dsp.vmd_denoise(history.sources[1]().values, 4, 900)[:, 4096:]
+    second_window = dsp.vmd_denoise(history.sources[1]()[0].values, 4, 900)[:, 4096:]
     assert rows.shape == (6, 58)
     np.testing.assert_allclose(rows[3], dsp.mixed_features(second_window, rate_hz=12800).ravel(), rtol=1e-4)
 

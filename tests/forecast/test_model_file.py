@@ -65,7 +65,7 @@ def test_a_faster_and_longer_recording_is_resampled_and_windowed(network):
 
 def test_a_level_plainly_in_another_unit_is_caught(network, model, tmp_path):
     np.save(
-        tmp_path / "si.npy", [9.81 * source().values[0] for source in lifeleft.simulate(5, samples=512).sources[:20]]
+        tmp_path / "si.npy", [9.81 * source()[0].values[0] for source in lifeleft.simulate(5, samples=512).sources[:20]]
     )
     history = lifeleft.read(tmp_path / "si.npy", rate_hz=12800, interval_s=3600)
     with pytest.raises(lifeleft.InputError, match="--unit"):

@@ -129,7 +129,7 @@ def test_femto_as_published(data):
     first, fourth = lifeleft.read_all(data / "originals/femto")
     assert np.diff(first.log["time_s"]).tolist() == [10, 10, 10]
     np.testing.assert_allclose(
-        fourth.sources[0]().values, np.loadtxt(fourth.sources[0].path, delimiter=";")[:, 4:].T, rtol=1e-6
+        fourth.sources[0]()[0].values, np.loadtxt(fourth.sources[0].path, delimiter=";")[:, 4:].T, rtol=1e-6
     )
     assert (fourth.log["rpm"][0], fourth.log["load_n"][0], fourth.outcome) == (1800, 4000, "failed")
 

@@ -104,7 +104,7 @@ def test_a_file_and_a_folder_of_them(name, tmp_path):
         WRITERS[name](path := tmp_path / f"{number}-{name}")
     folder = lifeleft.read(tmp_path, interval="1h")
     assert np.diff(folder.log["time_s"]).tolist() == [3600, 8 * 3600]
-    for waveform in (lifeleft.read(path).first_waveform(), folder.sources[1]()):
+    for waveform in (lifeleft.read(path).first_waveform(), folder.waveform(1)):
         assert waveform.rate_hz == RATE
         np.testing.assert_allclose(waveform.values, X.T, atol=1e-5)
     assert len(list(tmp_path.iterdir())) == 3
@@ -145,14 +145,14 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes(tmp_path):
             sheet.write(3 + row, 1, 1.5 + row)
     history = lifeleft.read(tmp_path / "a.xlsx")
     assert lifeleft.inspect(history)["last_time"] == "2024-01-03 05:00:00"
-    np.testing.assert_allclose(history.table["rms"], (1.5 + np.arange(30)) / GRAVITY)
+    np.testing.assert_allclose(next(iter(history.table.values())), (1.5 + np.arange(30)) / GRAVITY)
 
 
 def test_a_long_recording_is_cut_into_a_history(tmp_path):
     WRITERS["a.wav"](tmp_path / "a.wav")
     history = lifeleft.read(tmp_path / "a.wav", cut="32ms")
     assert history.log["time_s"] == pytest.approx([0, 0.032, 0.064, 0.096])
-    np.testing.assert_allclose(history.sources[3]().values, X[768:].T, atol=1e-6)
+    np.testing.assert_allclose(history.sources[3]()[0].values, X[768:].T, atol=1e-6)
 
 
 def test_a_file_past_the_limit_is_refused_in_little_memory(tmp_path):

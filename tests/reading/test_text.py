@@ -56,7 +56,7 @@ def test_a_waveform_in_any_form(form, tmp_path):
 
 
 def check_table(history):
-    np.testing.assert_allclose(history.table["rms"], LEVELS)
+    np.testing.assert_allclose(next(iter(history.table.values())), LEVELS)
     assert history.log["time_s"].tolist() == [(date - datetime(1970, 1, 1)).total_seconds() for date in DATES]
 
 

@@ -12,11 +12,10 @@ from fastapi.testclient import TestClient
 
 import lifeleft
 from lifeleft.errors import StoreError
-from lifeleft.fleet import forecasts
+from lifeleft.fleet import following, forecasts
 from lifeleft.fleet.changes import Fleet
 from lifeleft.forecast.results import QUANTILES
 from lifeleft.service.app import create_app
-from lifeleft.workflows import following
 from tests.serving import START_S, send
 
 LIFE = lifeleft.simulate(1, recordings=80, samples=2048)

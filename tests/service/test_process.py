@@ -50,7 +50,9 @@ def test_what_was_acknowledged_survives_20_kills_under_load(tmp_path):
     with serving("--store", tmp_path) as (_, client):
         for life in lifeleft.read_store(tmp_path):
             assert len(life) - len(acknowledged[life.name]) in (0, 1)
-            assert all((source().values == RECORDINGS[n % 20].waveform).all() for n, source in enumerate(life.sources))
+            assert all(
+                (source()[0].values == RECORDINGS[n % 20].waveform).all() for n, source in enumerate(life.sources)
+            )
             served = [row["health"] for row in client.get(f"/api/assets/{life.name}/forecasts").json()]
             np.testing.assert_allclose(served, lifeleft.Model().forecast(life).table["health"], atol=1e-6)
 

@@ -19,7 +19,7 @@ def watched(tmp_path, fleet):
         watcher.look(watcher.everything(), clock[0])
         clock[0] += seconds
         watcher.look([], clock[0])
-        return [source().values.size for life in lifeleft.read_store(tmp_path) for source in life.sources]
+        return [source()[0].values.size for life in lifeleft.read_store(tmp_path) for source in life.sources]
 
     return tmp_path / "in/pump", after, watcher.database
 

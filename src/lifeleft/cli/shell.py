@@ -30,6 +30,7 @@ _GROUPS = {
             "failure_cost", float | None, "failure-cost", "N", "What a failure costs, in planned replacements (10)."
         ),
         _option("horizon", str | None, "horizon", "TIME", "Also give the chance of failing within this running time."),
+        _option("limit", list[str] | None, "limit", "LEVEL", "Such as 7.1mm/s, 5g or 90C. Repeatable."),
     ],
     "reading": [
         _option(f.name, str | None, *(f.metadata[key] for key in ("flag", "metavar", "help")))

@@ -8,6 +8,23 @@ from lifeleft.errors import InputError
 
 
 @dataclass(frozen=True)
+class FaultOrders:
+    """Fault frequencies in multiples of the shaft speed, as makers' calculators give them."""
+
+    bpfo: float
+    bpfi: float
+    bsf: float | None = None
+    ftf: float | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "FaultOrders":
+        numbers = [float(word) for word in text.split(",")]
+        if not (2 <= len(numbers) <= 4 and 1 < numbers[0] <= numbers[1] < math.inf and min(numbers) > 0):
+            raise InputError("write BPFO,BPFI[,BSF[,FTF]] in multiples of the shaft speed, such as 3.585,5.415")
+        return cls(*numbers)
+
+
+@dataclass(frozen=True)
 class Geometry:
     count: int
     """Rolling elements in a row."""

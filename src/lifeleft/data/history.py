@@ -7,18 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifeleft.data import units
-from lifeleft.data.geometry import Geometry
+from lifeleft.data.geometry import FaultOrders, Geometry
+from lifeleft.data.indicators import Indicator
 from lifeleft.data.options import OUTCOMES, ReadOptions
-from lifeleft.data.quantities import quantity_of
-from lifeleft.data.recording import Recording, Waveform
+from lifeleft.data.recording import Recording
+from lifeleft.data.signals import Signal, Source, Waveform, acceleration_waveform
 from lifeleft.errors import DamagedFileError, InputError
 
-CONDITIONS = ("rpm", "load_n", "temperature_c", "meter_s")
-MARKS = ("sensor_changed", "cleared")
+CONDITIONS = ("rpm", "load_n", "temperature_c", "meter_s", "running")
+MARKS = ("sensor_changed", "rebaselined", "cleared", "greased")
 LOG = np.dtype([(name, "f8") for name in ("time_s", *CONDITIONS)] + [(name, "?") for name in MARKS], align=True)
-
-Source = Callable[[], Waveform]
 
 
 def new_log(times_s: ArrayLike, **conditions: ArrayLike) -> np.ndarray:
@@ -39,11 +37,21 @@ class Asset:
     geometry: Geometry | None = None
     rating_n: float | None = None
     unit_known: bool = True
+    orders: FaultOrders | None = None
+    machine_class: str | None = None
 
     @classmethod
     def of(cls, options: ReadOptions, *, unit_known: bool = False) -> "Asset":
         declared = unit_known or bool(options.unit or options.sensitivity)
-        return cls(options.age_s, options.gaps == "running", options.geometry, options.rating_n, declared)
+        return cls(
+            age_s=options.age_s,
+            gaps_running=options.gaps == "running",
+            geometry=options.geometry,
+            rating_n=options.rating_n,
+            unit_known=declared,
+            orders=options.orders,
+            machine_class=options.machine_class,
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,10 +61,11 @@ class History:
     name: str
     log: np.ndarray
     """A `LOG` row for each recording."""
-    sources: Sequence[Source] = ()
+    sources: Sequence[Source | None] = ()
+    """For each recording, what reads its waveforms and spectra; None if it has none, and empty if none has."""
     _: KW_ONLY
-    table: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """In place of sources: a column for each ready feature."""
+    table: Mapping[Indicator, np.ndarray] = field(default_factory=dict)
+    """A column for each indicator that was given ready, NaN where a recording lacks it."""
     asset: Asset = Asset()
     outcome: str | None = None
     machine: str | None = None
@@ -98,22 +107,43 @@ class History:
     def __iter__(self) -> Iterator[Recording]:
         for index, entry in enumerate(self.log):
             facts: dict[str, Any] = dict(zip(LOG.names or (), entry.item(), strict=True))
-            if self.table:
-                yield Recording(**facts, features={name: float(values[index]) for name, values in self.table.items()})
-            else:
-                values, rate_hz, channels = self.sources[index]()
-                yield Recording(**facts, waveform=values, rate_hz=rate_hz, channels=channels)
+            features = {
+                name: float(values[index]) for name, values in self.table.items() if not np.isnan(values[index])
+            }
+            signals = self.signals(index)
+            if (main := acceleration_waveform(signals)) and main.pulses_s is None:
+                facts |= {"waveform": main.values, "rate_hz": main.rate_hz, "channels": main.channels}
+                signals = tuple(each for each in signals if each is not main)
+            yield Recording(**facts, signals=signals, features=features or None)
 
     @property
     def group(self) -> str:
         """What it is held out with: its machine, or else itself alone."""
         return self.machine or self.name
 
+    def signals(self, row: int) -> tuple[Signal, ...]:
+        """Read one recording's waveforms and spectra."""
+        source = self.sources[row] if self.sources else None
+        return source() if source else ()
+
+    def first_signals(self) -> tuple[Signal, ...]:
+        """Those of the first recording that has any and can be read."""
+        sources = [source for source in self.sources if source]
+        return first_readable(sources) if sources else ()
+
+    def waveform(self, row: int) -> Waveform:
+        """Read one recording's acceleration waveform."""
+        return self._waveform_of(self.signals(row))
+
     def first_waveform(self) -> Waveform:
         """The first one that can be read."""
-        if not self.sources:
-            raise InputError(f"{self.name} is a feature table, and this needs waveforms; use the default method")
-        return first_readable(self.sources)
+        return self._waveform_of(self.first_signals())
+
+    def _waveform_of(self, signals: Sequence[Signal]) -> Waveform:
+        if (found := acceleration_waveform(signals)) is None:
+            held = "spectra or velocity" if signals else "a feature table"
+            raise InputError(f"{self.name} is {held}, and this needs waveforms of acceleration; use the default method")
+        return found
 
     def with_options(self, options: ReadOptions) -> "History":
         """With what the options declare: outcome, machine, and a speed or load for every recording."""
@@ -127,16 +157,16 @@ class History:
     def from_recordings(cls, recordings: Sequence[Recording], *, name: str = "bearing", **options: Any) -> "History":
         given = ReadOptions.parse(options)
         log = np.array([tuple(getattr(each, key) for key in LOG.names or ()) for each in recordings], LOG)
-        asset = Asset.of(given, unit_known=True)
-        if not any(each.features for each in recordings):
-            return cls(name, log, tuple(recordings), asset=asset).with_options(given)
-        factors = np.array([units.acceleration_factor(each.unit) for each in recordings])
+        sources = [each if each.waveform is not None or each.signals else None for each in recordings]
+        rows = [each.indicators() for each in recordings]
+        if unnamed := next((each.features for each, row in zip(recordings, rows, strict=True) if not row), None):
+            raise InputError(f"none of the features ({', '.join(map(str, unnamed))}) is a level; name one rms or peak")
         table = {
-            key: np.array([(each.features or {}).get(key, np.nan) for each in recordings], float)
-            * (factors if quantity_of(key).scales else 1)
-            for key in dict.fromkeys(key for each in recordings for key in each.features or ())
+            indicator: np.array([row.get(indicator, np.nan) for row in rows])
+            for indicator in dict.fromkeys(indicator for row in rows for indicator in row)
         }
-        return cls(name, log, table=table, asset=asset).with_options(given)
+        asset = Asset.of(given, unit_known=True)
+        return cls(name, log, sources if any(sources) else (), table=table, asset=asset).with_options(given)
 
     @classmethod
     def from_arrays(
@@ -154,7 +184,7 @@ class History:
             for time, values in zip(times, array, strict=True)
         ]
         history = cls.from_recordings(recordings, name=name, **options)
-        history.first_waveform()
+        history.first_signals()
         return history
 
     @classmethod

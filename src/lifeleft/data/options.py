@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from lifeleft.data import units
-from lifeleft.data.geometry import Geometry
+from lifeleft.data.geometry import FaultOrders, Geometry
 from lifeleft.errors import InputError
 
 SETTINGS_FILE = "lifeleft.toml"
+MACHINE_CLASSES = ("medium-rigid", "medium-flexible", "large-rigid", "large-flexible")
 OUTCOMES = ("failed", "replaced", "running")
 
 
@@ -30,7 +31,7 @@ def _age(value: Any) -> float:
 
 
 def _unit(value: Any) -> str:
-    units.acceleration_factor(str(value))
+    units.vibration_unit(str(value))
     return str(value)
 
 
@@ -58,6 +59,10 @@ def _pairs(value: Any) -> tuple[str, ...]:
 
 def _geometry(value: Any) -> Geometry:
     return value if isinstance(value, Geometry) else Geometry.parse(",".join(_words(value)))
+
+
+def _orders(value: Any) -> FaultOrders:
+    return value if isinstance(value, FaultOrders) else FaultOrders.parse(",".join(_words(value)))
 
 
 def _one_of(*choices: str) -> Callable[[Any], str]:
@@ -96,6 +101,12 @@ class ReadOptions:
     conditions: Path | None = _option("conditions", "FILE", Path, "Table of speed, load or temperature over time.")
     bearing: str | None = _option("bearing", "NAME", str, "Bearing from the catalogue, such as 6205.")
     geometry: Geometry | None = _option("geometry", "COUNT,BALL_MM,PITCH_MM,DEG", _geometry, "Bearing geometry.")
+    orders: FaultOrders | None = _option(
+        "orders", "BPFO,BPFI[,BSF[,FTF]]", _orders, "Fault frequencies, in multiples of the shaft speed."
+    )
+    machine_class: str | None = _option(
+        "machine-class", "CLASS", _one_of(*MACHINE_CLASSES), f"Of ISO 20816-3: {', '.join(MACHINE_CLASSES)}."
+    )
     age_s: float | None = _option("age", "TIME", _age, "Running time before the first recording: 0, 900h, or unknown.")
     gaps: str | None = _option(
         "gaps", "stopped|running", _one_of("stopped", "running"), "What the machine did in long gaps."

@@ -1,10 +1,11 @@
-"""Units of acceleration and of time."""
+"""Units of vibration and of time."""
 
 import math
 import re
 import unicodedata
 from functools import lru_cache
 
+from lifeleft.data.indicators import Quantity
 from lifeleft.errors import InputError
 
 GRAVITY = 9.80665
@@ -12,6 +13,7 @@ _IN_G = {"g": 1, "gs": 1, "gn": 1, "mg": 1e-3, "gal": 0.01 / GRAVITY} | {
     f"{length}/s2": metres / GRAVITY
     for length, metres in {"m": 1, "cm": 0.01, "mm": 1e-3, "um": 1e-6, "in": 0.0254, "ft": 0.3048}.items()
 }
+_IN_MM_S = {"mm/s": 1.0, "m/s": 1e3, "cm/s": 10.0, "um/s": 1e-3, "in/s": 25.4, "ips": 25.4}
 _SECONDS = {
     word: seconds
     for seconds, words in {
@@ -45,6 +47,21 @@ def acceleration_factor(unit: str) -> float:
     if (factor := in_g(unit)) is None:
         raise InputError(f"{unit!r} is not a unit of acceleration; use one of {', '.join(_IN_G)}")
     return factor
+
+
+def quantity_in(unit: str) -> tuple[Quantity, float] | None:
+    """What a unit measures, and its size in that quantity's own unit; None if it is no unit of vibration."""
+    if factor := in_g(unit):
+        return Quantity.ACCELERATION, factor
+    if factor := _IN_MM_S.get(plain(unit).replace("/sec", "/s")):
+        return Quantity.VELOCITY, factor
+    return (Quantity.ENVELOPE, 1.0) if plain(unit) == "ge" else None
+
+
+def vibration_unit(unit: str) -> tuple[Quantity, float]:
+    if (found := quantity_in(unit)) is None:
+        raise InputError(f"{unit!r} is not a unit of acceleration or velocity; use {', '.join([*_IN_G, *_IN_MM_S])}")
+    return found
 
 
 def in_seconds(unit: str) -> float | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lifeleft.data.geometry import Geometry
-from lifeleft.data.recording import Waveform
+from lifeleft.data.signals import Waveform
 from lifeleft.data.units import GRAVITY
 from lifeleft.diagnosis.combs import HARMONICS, Comb, find_comb, shaft_hz
 from lifeleft.diagnosis.demodulation import Envelope, envelopes, taper_of

@@ -5,4 +5,3 @@ from .sets import CustomFeatures as CustomFeatures
 from .sets import EntropyFeatures as EntropyFeatures
 from .sets import FeatureSet as FeatureSet
 from .sets import MixedFeatures as MixedFeatures
-from .vitals import VITALS as VITALS

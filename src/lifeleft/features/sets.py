@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import ClassVar, Self
 
 import numpy as np
 
 from lifeleft import dsp
 from lifeleft.data.history import History, first_readable
-from lifeleft.data.recording import Waveform
+from lifeleft.data.signals import Waveform
 from lifeleft.errors import InputError
 
 
@@ -30,7 +30,7 @@ class FeatureSet:
 
     def check(self, waveform: Waveform) -> None:
         """Raise the reason, if it would be unsound to bring a waveform to this set's rate, channels and window."""
-        values, rate_hz, channels = waveform
+        values, rate_hz, channels = waveform[:3]
         if len(channels) != len(self.channels):
             raise InputError(
                 f"it has {len(channels)} channels ({', '.join(channels)}) and the model takes {len(self.channels)} "
@@ -54,7 +54,7 @@ class FeatureSet:
     def fitted(self, waveform: Waveform) -> np.ndarray:
         """The samples at this set's rate and in its order of channels."""
         self.check(waveform)
-        values, _, channels = waveform
+        values, channels = waveform.values, waveform.channels
         if channels != self.channels and sorted(channels) == sorted(set(self.channels)) and not channels[0].isdigit():
             values = values[[channels.index(name) for name in self.channels]]
         samples = self._samples(waveform)
@@ -99,7 +99,8 @@ class MixedFeatures(FeatureSet):
 
     def tuning_signal(self, history: History) -> np.ndarray:
         """The first window of the first channel at 80% of the life."""
-        waveform = first_readable(history.sources[: int(0.8 * (len(history) - 1) + 0.5) + 1][::-1])
+        rows = range(int(0.8 * (len(history) - 1) + 0.5), -1, -1)
+        waveform = first_readable([partial(history.waveform, row) for row in rows])
         return np.nan_to_num(self.fitted(waveform)[0, : self.window], posinf=0, neginf=0).astype(np.float32)
 
     def rows(self, waveforms: np.ndarray) -> np.ndarray:

@@ -15,7 +15,6 @@ from lifeleft.data.events import KINDS, Event
 from lifeleft.data.history import Asset
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import ConflictError, InputError, ModelFileError, UnknownAssetError
-from lifeleft.features.vitals import table_vitals
 from lifeleft.fleet import assets, forecasts, recordings
 from lifeleft.fleet.assets import Entry
 from lifeleft.fleet.database import Database
@@ -128,8 +127,6 @@ class Fleet:
     def _check(model: Model, arrivals: Sequence[Arrival]) -> None:
         """What the model cannot take is refused at the door, where the sender hears of it."""
         first = arrivals[0]
-        if first.recording.features:
-            table_vitals({name: np.array([value]) for name, value in first.recording.features.items()})
         if model.network and not first.waveform:
             raise InputError(f"its model, {model.method}, needs waveforms")
         if model.network and first.waveform:

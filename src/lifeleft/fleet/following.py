@@ -21,7 +21,8 @@ from lifeleft.fleet.stored_lives import life_part
 from lifeleft.forecast.monitor import Monitor
 from lifeleft.forecast.results import Answer, Forecast
 from lifeleft.report.sheet import Sheet
-from lifeleft.workflows.prediction import diagnosis_of, with_fault, with_likely_sources
+from lifeleft.workflows.diagnosing import diagnosis_of
+from lifeleft.workflows.prediction import with_fault, with_likely_sources
 from lifeleft.workflows.reporting import sheet_of
 
 BATCH = 256

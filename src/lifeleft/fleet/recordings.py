@@ -9,11 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifeleft.data.history import CONDITIONS, History, Source, new_log
-from lifeleft.data.recording import Recording, Waveform
+from lifeleft.data.history import History, new_log
+from lifeleft.data.indicators import Indicator
+from lifeleft.data.quantities import indicator_of
+from lifeleft.data.recording import Recording
+from lifeleft.data.signals import Source, Waveform, acceleration_waveform
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import ConflictError
 from lifeleft.fleet.database import Database
+
+CONDITIONS = ("rpm", "load_n", "temperature_c", "meter_s")
 
 
 class Arrival(NamedTuple):
@@ -27,9 +32,17 @@ class Arrival(NamedTuple):
 
     @classmethod
     def of(cls, recording: Recording, *, timed: bool = True) -> "Arrival":
-        waveform = None if recording.features else recording()
-        content = waveform.values.data if waveform else json.dumps(recording.features, sort_keys=True).encode()
+        waveform = None if recording.features else acceleration_waveform(recording())
+        content = waveform.values.data if waveform else _features(recording).encode()
         return cls(recording, waveform, hashlib.sha256(content).digest()[:16], timed)
+
+
+def _features(recording: Recording) -> str:
+    return json.dumps({each.key: value for each, value in recording.indicators().items()}, sort_keys=True)
+
+
+def _indicator(key: str) -> Indicator | None:
+    return Indicator.from_key(key) if "|" in key else (indicator_of(key) or [None])[0]
 
 
 def add(database: Database, asset: int, arrival: Arrival, received_s: float, *, replace: bool = False) -> bool:
@@ -61,7 +74,7 @@ def add(database: Database, asset: int, arrival: Arrival, received_s: float, *, 
         stored = run("INSERT INTO waveforms VALUES (NULL, ?, ?, ?)", parts).lastrowid
     facts = (
         *(getattr(recording, name) for name in CONDITIONS),
-        None if waveform else json.dumps(recording.features),
+        None if waveform else _features(recording),
         stored,
     )
     run(
@@ -78,13 +91,13 @@ class _Stored:
     store: Database | Path
     number: int
 
-    def __call__(self) -> Waveform:
+    def __call__(self) -> tuple[Waveform]:
         database = self.store if isinstance(self.store, Database) else _opened(self.store)
         rate_hz, channels, samples = database.rows(
             "SELECT rate_hz, channels, samples FROM waveforms WHERE id = ?", self.number
         )[0]
         names = tuple(json.loads(channels))
-        return Waveform(np.frombuffer(samples, "<f4").reshape(len(names), -1), rate_hz, names)
+        return (Waveform(np.frombuffer(samples, "<f4").reshape(len(names), -1), rate_hz, names),)
 
     def __reduce__(self) -> tuple[type, tuple[Path, int]]:
         return _Stored, (
@@ -111,7 +124,8 @@ def history(
     sources: list[Source] = [_Stored(database, number) for number in waveforms if number is not None]
     parsed = [] if sources else json.loads(f"[{','.join(features)}]")
     table = {
-        key: np.array([each.get(key) for each in parsed], float)
+        indicator: np.array([each.get(key) for each in parsed], float)
         for key in dict.fromkeys(key for each in parsed for key in each)
+        if (indicator := _indicator(key))
     }
     return History(name, log, sources, table=table, clock="calendar" if times[0] > CALENDAR_S else "elapsed")

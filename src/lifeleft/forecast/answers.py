@@ -53,7 +53,7 @@ def answer_at(
     rollers = bool(asset.geometry and asset.geometry.rollers)
     return Answer(
         name=history.name,
-        **{name: row[name] for name in ("state", "time_s", "age_s", "health", *QUANTILES)},
+        **{name: row[name] for name in ("state", "action", "time_s", "age_s", "health", *QUANTILES)},
         time=stamp(row["time_s"]) if history.clock == "calendar" else None,
         age_from=age_from,
         left_out_s=float(signs["left_out_s"]),

@@ -76,16 +76,20 @@ class Monitor:
         memory.time_s = float(log["time_s"][-1])
         parts, done, geometry = [], 0, self.asset and self.asset.geometry
         while geometry and history.sources and done < len(log) and len(memory.first_faults) < BASELINE_RECORDINGS - 1:
-            parts.append(self._tracker.update(log[done : done + 1], measured[done : done + 1]))
+            parts.append(
+                self._tracker.update(
+                    log[done : done + 1], measured[done : done + 1], measurements.vitals[done : done + 1]
+                )
+            )
             if parts[-1]["phase"][0] != UNUSABLE:
                 rpm = log["rpm"][done]
                 memory.first_faults.append(
-                    diagnose_waveform(history.sources[done](), rpm, geometry).fault if rpm > 0 else "none"
+                    diagnose_waveform(history.waveform(done), rpm, geometry).fault if rpm > 0 else "none"
                 )
                 if self._first_fault():
                     self._tracker.mark_damaged()
             done += 1
-        return np.concatenate([*parts, self._tracker.update(log[done:], measured[done:])])
+        return np.concatenate([*parts, self._tracker.update(log[done:], measured[done:], measurements.vitals[done:])])
 
     def _first_fault(self) -> str | None:
         counted = Counter(fault for fault in self._memory.first_faults if fault in FAULTS).most_common(1)
@@ -115,6 +119,7 @@ class Monitor:
             "age_s": signs["age_s"],
             "health": health,
             "state": pl.Series(STATES, dtype=_STATE_TYPE).gather(states),
+            "action": pl.Series(["none", "none", "plan_replacement", "replace", "check_sensor"]).gather(states),
             **dict(zip(QUANTILES, quantiles.T, strict=True)),
             **({"failure_chance": chances[:, 1]} if policy.horizon_s else {}),
             "level_g": measurements.vitals[:, 0],

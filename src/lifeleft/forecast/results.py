@@ -13,6 +13,8 @@ from lifeleft.features.extraction import Measurements
 from lifeleft.files import write_table
 from lifeleft.forecast import wording
 
+ACTIONS = ("replace", "plan_replacement", "inspect_machine", "check_sensor", "remeasure", "none")
+"""The most urgent first."""
 QUANTILES = ("rul_s_p05", "rul_s_p25", "rul_s_p50", "rul_s_p75", "rul_s_p95")
 
 
@@ -22,7 +24,9 @@ class Answer:
 
     name: str = ""
     state: str = "unusable"
+    action: str = "none"
     reason: str = ""
+    iso_zone: str | None = None
     time_s: float | None = None
     time: str | None = None
     """`time_s` as a date, if the history has dates."""

@@ -61,10 +61,10 @@ class Tracker:
         for name in ("meter_s", "onset_s", "step_s", "conditions", "mean_conditions", "temperature_c"):
             self.state[name] = np.nan
 
-    def update(self, log: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    def update(self, log: np.ndarray, measured: np.ndarray, vitals: np.ndarray) -> np.ndarray:
         """The `SIGNS` of each recording, from its entry in a history's log and its measurements."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            vitals = np.log(measured["vitals"][:, [LEVEL, LEVEL, *range(FIRST_BAND, FIRST_BAND + len(BANDS))]])
+            vitals = np.log(vitals[:, [LEVEL, LEVEL, *range(FIRST_BAND, FIRST_BAND + len(BANDS))]])
             conditions = np.log(np.stack([np.abs(log["rpm"]), np.abs(log["load_n"])], axis=1))
         vitals = np.ascontiguousarray(vitals)
         # A band that holds nothing but rounding error says nothing.

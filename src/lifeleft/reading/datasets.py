@@ -11,7 +11,7 @@ from lifeleft.data import units
 from lifeleft.data.geometry import CATALOGUE
 from lifeleft.data.history import Asset, History, new_log
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.recording import Waveform
+from lifeleft.data.signals import Waveform
 from lifeleft.data.times import stamp
 from lifeleft.errors import DamagedFileError, about
 from lifeleft.reading import formats
@@ -32,7 +32,7 @@ class _Source:
     samples: int
     options: ReadOptions
 
-    def __call__(self) -> Waveform:
+    def __call__(self) -> tuple[Waveform]:
         contents = formats.load(self.path, self.options)
         with about(self.path):
             if any(
@@ -47,7 +47,7 @@ class _Source:
                     f"it is cut off at {len(columns[0].values)} of {self.samples} samples; copy it again"
                 )
             factor, names = units.acceleration_factor(self.options.unit or "g"), tuple(name for _, name in self.columns)
-            return Waveform.of([column.values for column in columns], self.options.rate_hz, factor, names)
+            return (Waveform.of([column.values for column in columns], self.options.rate_hz, factor, names),)
 
 
 def _sources(

@@ -154,7 +154,7 @@ def _in_folder(folder: Path, files: list[Path], options: ReadOptions) -> Iterato
     if signals and len(signals.parts) == 1:
         with about(folder):
             history = folder_history(usual, contents, signals, options)
-        history.first_waveform()
+        history.first_signals()
         if others := [path.name for path in files if formats.suffix_of(path.name) not in (suffix, "", ".txt")]:
             note = f"{len(others)} files are not {suffix} like the rest and are left out: {', '.join(others[:5])}"
             history = replace(history, notes=(*history.notes, note))

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from lifeleft.data.history import Asset, History, Source, new_log
+from lifeleft.data.history import Asset, History, new_log
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.recording import Recording
+from lifeleft.data.signals import Source
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import DamagedFileError, InputError, about
 from lifeleft.reading import formats

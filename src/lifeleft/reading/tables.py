@@ -7,8 +7,9 @@ import polars as pl
 
 from lifeleft.data import units
 from lifeleft.data.history import CONDITIONS, Asset, History, new_log
+from lifeleft.data.indicators import Indicator
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.quantities import FEATURES, LEVELS, quantity_of
+from lifeleft.data.quantities import FEATURES, LEVELS, indicator_of
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import InputError, about
 from lifeleft.reading import formats
@@ -85,9 +86,13 @@ def _started(asset: Asset, times: np.ndarray, clock: str) -> Asset:
     return replace(asset, age_s=np.nan) if late else asset
 
 
-def _features(columns: list[Column], kinds: list[str | None], options: ReadOptions) -> dict[str, np.ndarray]:
-    """The feature columns in g, under names that `quantity_of` understands."""
-    numeric = [(c, kind) for c, kind in zip(columns, kinds, strict=True) if c.numeric]
+def _features(columns: list[Column], kinds: list[str | None], options: ReadOptions) -> dict[Indicator, np.ndarray]:
+    """The columns that are indicators, each in its own unit."""
+    numeric = [
+        (column, kind or ("rms" if indicator_of(column.name, column.unit) else None))
+        for column, kind in zip(columns, kinds, strict=True)
+        if column.numeric
+    ]
     if not any(kind in LEVELS for _, kind in numeric):
         # A lone unexplained column, or those in a unit of acceleration, can only be the level.
         unexplained = [column for column, kind in numeric if kind is None]
@@ -98,12 +103,10 @@ def _features(columns: list[Column], kinds: list[str | None], options: ReadOptio
                 "say which is with --columns rms=NAME, or give --rate if this is a waveform"
             )
         numeric += [(column, "rms") for column in levels]
-    found: dict[str, dict[str, np.ndarray]] = {}
+    found: dict[str, dict[Indicator, np.ndarray]] = {}
     for column, kind in numeric:
-        if kind in FEATURES:
-            factor = (units.in_g(options.unit or column.unit) or 1) if kind in LEVELS else 1
-            channel = quantity_of(column.name).channel.removesuffix(column.unit.lower()).strip()
-            found.setdefault(channel, {})[f"{channel} {kind}".strip().replace(" ", "_")] = column.values * factor
+        if kind in FEATURES and (named := indicator_of(column.name, options.unit or column.unit, statistic=kind)):
+            found.setdefault(named[0].direction, {})[named[0]] = column.values * named[1]
     return {
         key: values
         for channel in choose(list(found.values()), list(found), options.channels)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lifeleft.data import units
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.recording import MIN_SAMPLES, Waveform
+from lifeleft.data.signals import MIN_SAMPLES, Waveform
 from lifeleft.errors import DamagedFileError, InputError, about
 from lifeleft.reading import formats
 from lifeleft.reading.columns import choose, kinds_of
@@ -173,16 +173,16 @@ class FileSource:
     """Its place in a file of many recordings."""
     usual_samples: int = 0
 
-    def __call__(self) -> Waveform:
+    def __call__(self) -> tuple[Waveform]:
         with about(self.path):
             if self.part is not None:
-                return _opened(self.path, self.path.stat().st_mtime_ns, self.options).waveform(self.part)
+                return (_opened(self.path, self.path.stat().st_mtime_ns, self.options).waveform(self.part),)
             signals = signals_of(contents := formats.load(self.path, self.options), self.options)
             if contents.unterminated and (samples := len(signals.channels[0].values)) < self.usual_samples:
                 raise DamagedFileError(f"it is cut off at {samples} of {self.usual_samples} samples; copy it again")
             if len(signals.parts) > 1:
                 raise DamagedFileError(f"it holds {len(signals.parts)} recordings where one was expected")
-            return signals.waveform(0)
+            return (signals.waveform(0),)
 
 
 @lru_cache(maxsize=1)

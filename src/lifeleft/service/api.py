@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from lifeleft.data.events import Event
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.recording import MAX_CHANNELS
+from lifeleft.data.signals import MAX_CHANNELS
 from lifeleft.errors import InputError, StoreError
 from lifeleft.fleet import assets, intake
 from lifeleft.fleet.following import Follower

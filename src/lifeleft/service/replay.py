@@ -17,7 +17,7 @@ _FAULTS = ("outer_race", None, "inner_race", None, "rolling_element", "outer_rac
 _HEAD_START, _STEP_S = 70, 1.0
 
 
-def serve_demo(port: int) -> None:
+def serve_demo(port: int, out: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="lifeleft-demo-") as folder:
         train([simulate(seed) for seed in range(8)]).save(model := Path(folder, "model.lifeleft"))
         serve(Path(folder), model=model, port=port, beside=lambda fleet: partial(_replay, fleet))

@@ -15,6 +15,7 @@ from lifeleft.errors import DamagedFileError, InputError, about
 from lifeleft.fleet import intake
 from lifeleft.fleet.changes import Fleet
 from lifeleft.reading.discovery import is_data_file
+from lifeleft.reading.events import read_events
 from lifeleft.reading.series import natural_key
 
 SETTLE_S = 2.0
@@ -101,9 +102,7 @@ class Watcher:
                     self._options(folder, again=True)
             return self.retry()
         if path.name == events.EVENTS_FILE:
-            for bearing, listed in events.read_events(
-                path, self.fleet.setup(None).options.with_settings(path.parent)
-            ).items():
+            for bearing, listed in read_events(path, self.fleet.setup(None).options.with_settings(path.parent)).items():
                 for folder in self.folder.iterdir():
                     if folder.is_dir() and folder.name.lower() == bearing:
                         self._options(folder)

@@ -10,7 +10,7 @@ import polars as pl
 from lifeleft.data.geometry import CATALOGUE, Geometry
 from lifeleft.data.history import Asset, History, new_log
 from lifeleft.data.options import SETTINGS_FILE
-from lifeleft.data.recording import Waveform
+from lifeleft.data.signals import Waveform
 from lifeleft.errors import InputError
 from lifeleft.files import write_atomically, write_table
 
@@ -32,7 +32,7 @@ class _Snapshot:
     noise_g: float
     impacts_g: float
 
-    def __call__(self) -> Waveform:
+    def __call__(self) -> tuple[Waveform]:
         rng, (channels, samples), turn_hz = np.random.default_rng(self.seed), self.shape, self.rpm / 60
         t = np.arange(samples) / self.rate_hz
         signal = self.noise_g * rng.standard_normal(self.shape)
@@ -48,7 +48,7 @@ class _Snapshot:
             phase = 2 * np.pi * self.resonance_hz * t[:160]
             ringing = np.convolve(train, np.exp(-_DAMPING * phase) * np.sin(phase))[:samples]
             signal += self.impacts_g * ringing / (ringing.std() or 1) * 0.7 ** np.arange(channels)[:, None]
-        return Waveform.of(signal, self.rate_hz)
+        return (Waveform.of(signal, self.rate_hz),)
 
 
 def simulate(
@@ -103,8 +103,8 @@ def simulate(
 
 def write_simulated(history: History, folder: str | os.PathLike[str]) -> None:
     """As a CSV file a recording, with a lifeleft.toml and a table of speeds for what the files do not say."""
-    for number, source in enumerate(history.sources, 1):
-        waveform = source()
+    for number in range(1, len(history) + 1):
+        waveform = history.waveform(number - 1)
         columns = {f"{name} (g)": values for name, values in zip("xyzuvwab", waveform.values, strict=False)}
         write_atomically(
             Path(folder, f"{number:04}.csv"), pl.DataFrame(columns).write_csv(float_precision=5), durable=False

@@ -4,19 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from lifeleft.data.history import History
-from lifeleft.diagnosis import FAULTS, Diagnosis, diagnose_waveforms
-from lifeleft.errors import InputError
-from lifeleft.features.extraction import measure
+from lifeleft.diagnosis import FAULTS, Diagnosis
 from lifeleft.forecast.model import Model
 from lifeleft.forecast.results import Answer, Forecast
-from lifeleft.health.tracker import UNUSABLE, Tracker
-
-DIAGNOSED_RECORDINGS = 5
-_LOOKED_BACK = 64
+from lifeleft.workflows.diagnosing import diagnosis_of
 
 
 def predict(histories: Sequence[History] | History, model: Model | None = None, **policy: Any) -> list[Forecast]:
@@ -51,31 +45,6 @@ def with_likely_sources(answers: Sequence[Answer], machines: Sequence[str | None
             first = min(together, key=lambda each: (each.onset_time_s, each.health))
             sources |= {each.name: first.name for each in together}
     return [replace(each, likely_source=sources[each.name]) if each.name in sources else each for each in answers]
-
-
-def diagnosis_of(history: History, usable: np.ndarray) -> Diagnosis | None:
-    """From the latest usable recordings, if their speed and the geometry are known."""
-    rows = np.flatnonzero(usable & (history.log["rpm"] > 0))[-DIAGNOSED_RECORDINGS:]
-    if not (history.sources and history.asset.geometry and rows.size):
-        return None
-    return diagnose_waveforms(
-        [(history.sources[row](), history.log["rpm"][row]) for row in rows], history.asset.geometry
-    )
-
-
-def diagnose(history: History) -> Diagnosis:
-    """Which part is failing, from a recording or from the latest usable ones of a history."""
-    if not history.sources:
-        raise InputError(f"{history.name} is a feature table, and a diagnosis needs waveforms")
-    if not history.asset.geometry:
-        raise InputError(f"{history.name}: its geometry is not known; give --bearing or --geometry")
-    latest = history[-_LOOKED_BACK:]
-    if not (latest.log["rpm"] > 0).any():
-        raise InputError(f"{history.name}: its speed is not known; give --rpm")
-    usable = Tracker().update(latest.log, measure(latest).recordings)["phase"] != UNUSABLE
-    return diagnosis_of(latest, usable) or Diagnosis(
-        "inconclusive", "no recording is usable", np.nanmax(latest.log["rpm"]), None
-    )
 
 
 def table_of(forecasts: Sequence[Forecast]) -> pl.DataFrame:

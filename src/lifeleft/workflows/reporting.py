@@ -10,11 +10,10 @@ import numpy as np
 import polars as pl
 
 from lifeleft.data.history import History
+from lifeleft.data.indicators import BAND_EDGES_HZ
 from lifeleft.diagnosis import Diagnosis
 from lifeleft.errors import DamagedFileError
-from lifeleft.features import quality
 from lifeleft.features.extraction import measure
-from lifeleft.features.vitals import BAND_EDGES_HZ, waveform_vitals
 from lifeleft.files import write_atomically
 from lifeleft.forecast.results import Answer, Forecast
 from lifeleft.report import charts, pages
@@ -69,10 +68,10 @@ def _waterfall(history: History, usable: np.ndarray, table: pl.DataFrame) -> Wat
     """Spectra of recordings spread over the life, summed over channels. Those at another rate are left out."""
     if not history.sources or len(usable) < 2:
         return None
-    taper, spectra, rate_hz = np.hanning(2 * _WATERFALL_LINES), {}, history.sources[usable[-1]]().rate_hz
+    taper, spectra, rate_hz = np.hanning(2 * _WATERFALL_LINES), {}, history.waveform(usable[-1]).rate_hz
     for row in np.unique(usable[np.linspace(0, len(usable) - 1, _WATERFALL_RECORDINGS).astype(int)]):
         with contextlib.suppress(DamagedFileError):
-            values, own_rate_hz, _ = history.sources[row]()
+            values, own_rate_hz = history.waveform(row)[:2]
             if own_rate_hz == rate_hz and (count := min(256, values.shape[1] // len(taper))):
                 frames = (
                     np.nan_to_num(values[:, : count * len(taper)], posinf=0, neginf=0)
@@ -96,11 +95,7 @@ def _changes(history: History, usable: np.ndarray) -> dict[str, float]:
         return {}
 
     def vitals(row: int) -> np.ndarray:
-        if not history.sources:
-            return measure(history[row : row + 1]).vitals[0]
-        # Clipping strong impacts would spread them into bands that have not changed.
-        values, rate_hz, _ = history.sources[row]()
-        return waveform_vitals(stack := np.array([values]), rate_hz, quality.checked(stack)[1], spike=np.inf)[0]
+        return measure(history[row : row + 1]).vitals[0]
 
     def typical(rows: np.ndarray) -> np.ndarray:
         return np.median([vitals(row) for row in rows], axis=0)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.recording import MAX_CHANNELS
+from lifeleft.data.signals import MAX_CHANNELS
 from lifeleft.errors import InputError
 from lifeleft.reading.formats.contents import Column, Contents, check_size, labelled
 

@@ -45,7 +45,7 @@ class Contents:
 
 
 def is_unit(text: str) -> bool:
-    return bool(units.in_g(text) or units.in_seconds(text) or _OTHER_UNITS.fullmatch(units.plain(text)))
+    return bool(units.quantity_in(text) or units.in_seconds(text) or _OTHER_UNITS.fullmatch(units.plain(text)))
 
 
 def labelled(label: str, values: Any, unit: str = "", unreadable: str = "") -> Column:
