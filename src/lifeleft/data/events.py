@@ -1,22 +1,18 @@
 """Events, which split what was recorded in one place into the lives of the bearings there."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lifeleft.data.history import MARKS, History
+from lifeleft.data.history import MARKS, Event, History
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import InputError
 
 EVENTS_FILE = "events.csv"
 KINDS = ("failed", "replaced", "installed", *MARKS)  # the order in which events at one time are taken
-
-
-class Event(NamedTuple):
-    time_s: float
-    kind: str
 
 
 class Life(NamedTuple):
@@ -28,11 +24,19 @@ class Life(NamedTuple):
     outcome: str
 
 
+def happened(events: Sequence[Event]) -> list[Event]:
+    """Those whose time has come, in order. One that is only planned changes nothing yet."""
+    now_s = time.time()
+    return sorted(
+        (each for each in events if each.time_s <= now_s), key=lambda each: (each.time_s, KINDS.index(each.kind))
+    )
+
+
 def lives_of(events: Sequence[Event]) -> list[Life]:
-    """The lives that the events mark out. The last is open-ended."""
+    """The lives that the events so far mark out. The last is open-ended."""
     lives: list[Life] = []
     after_s, installed_s, follows_end = -np.inf, None, False
-    for time_s, kind in sorted(events, key=lambda event: (event.time_s, KINDS.index(event.kind))):
+    for time_s, kind in happened(events):
         if kind in ("failed", "replaced"):
             # A failure and then the replacement are one ending, and what lies between belongs to no life.
             if not (
@@ -64,7 +68,11 @@ def life_history(history: History, life: Life, events: Sequence[Event]) -> Histo
         # After an ending with no `installed`, the next recording is of a new bearing.
         asset = replace(asset, age_s=float(np.nan_to_num(log["time_s"][0] - life.installed_s)))
     open_ended = life.until_s == np.inf
-    return replace(part, log=log, asset=asset, outcome=history.outcome or "running" if open_ended else life.outcome)
+    outcome = history.outcome or "running" if open_ended else life.outcome
+    since = tuple(each for each in happened(events) if each.time_s > log["time_s"][-1] and each.kind in MARKS)
+    if not open_ended:
+        since = (Event(life.until_s, life.outcome),)
+    return replace(part, log=log, asset=asset, outcome=outcome, events_since=since)
 
 
 def split(history: History, events: Sequence[Event]) -> list[History]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +28,19 @@ def new_log(times_s: ArrayLike, **conditions: ArrayLike) -> np.ndarray:
     return log
 
 
+class Event(NamedTuple):
+    time_s: float
+    kind: str
+
+
+class ColumnUse(NamedTuple):
+    """How a file's column was read."""
+
+    column: str
+    taken_as: str | None
+    why: str
+
+
 @dataclass(frozen=True)
 class Asset:
     """What is known of a bearing apart from its recordings."""
@@ -39,6 +53,7 @@ class Asset:
     unit_known: bool = True
     orders: FaultOrders | None = None
     machine_class: str | None = None
+    designation: str | None = None
 
     @classmethod
     def of(cls, options: ReadOptions, *, unit_known: bool = False) -> "Asset":
@@ -51,6 +66,7 @@ class Asset:
             unit_known=declared,
             orders=options.orders,
             machine_class=options.machine_class,
+            designation=options.bearing,
         )
 
 
@@ -76,6 +92,11 @@ class History:
     current: bool = True
     """False for a life that a later one in the same place has followed."""
     notes: tuple[str, ...] = ()
+    events_since: tuple[Event, ...] = ()
+    """What has happened since the last recording. The answer heeds it without waiting for another."""
+    columns: tuple[ColumnUse, ...] = ()
+    files: tuple[Path, ...] = ()
+    """What it was read from."""
 
     def __post_init__(self) -> None:
         times = self.log["time_s"]
@@ -102,6 +123,7 @@ class History:
             table={name: values[part] for name, values in self.table.items()},
             asset=self.asset if 0 in kept else replace(self.asset, age_s=np.nan),
             outcome=self.outcome if len(self) - 1 in kept else "running",
+            events_since=self.events_since if len(self) - 1 in kept else (),
         )
 
     def __iter__(self) -> Iterator[Recording]:
