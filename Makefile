@@ -23,5 +23,5 @@ bench: .venv/develops
 	touch $@
 
 .venv/develops: .venv/runs
-	$(PIP) --editable ".[nets,cluster,dev]"
+	$(PIP) --editable ".[nets,cluster,mqtt,notify,dev]"
 	touch $@
