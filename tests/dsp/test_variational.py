@@ -41,6 +41,22 @@ def test_float32_holds_on_a_real_recording(data):
     assert relative(dsp.vmd(x, 10, 2338).modes, modes[np.argsort(centres[-1])]) < 1e-2
 
 
+@pytest.mark.parametrize("name", ["femto/Bearing2_4", "xjtu/Bearing1_3", "ims/2nd_test", "cwru/Normal_0"])
+def test_the_nodes_stand_for_every_bin_of_real_recordings(data, name):
+    sources = lifeleft.read(data / name).sources
+    for source in sources[:: max(1, len(sources) // 4)]:
+        x = source()[0].values[0]
+        assert relative(dsp.vmd(x).modes, dsp.vmd(x, dtype=np.float64).modes) < 2e-3
+
+
+@pytest.mark.parametrize("options", [{}, {"n_modes": 4}, {"alpha": 50}, {"alpha": 1e5}, {"tau": 0.1, "dc": True}])
+@pytest.mark.parametrize(("noise", "offset"), [(1, 0), (1e-3, 0), (1, 1000)])
+def test_the_nodes_give_way_where_modes_crowd_round_a_line(options, noise, offset):
+    rng = np.random.default_rng(0)
+    x = np.cos(rng.uniform(0, 3, (3, 1)) * np.arange(5003)).sum(axis=0) + rng.normal(offset, noise, 5003)
+    assert relative(dsp.vmd(x, **options).modes, dsp.vmd(x, dtype=np.float64, **options).modes) < 2e-3
+
+
 @given(st.integers(2, 400), st.integers(-60, 60))
 def test_any_length_and_unit(samples, exponent):
     x = np.random.default_rng(samples).standard_normal((2, samples))

@@ -13,7 +13,7 @@ from lifeleft.errors import InputError
 from lifeleft.files import write_atomically
 
 MAX_BYTES = 2**30
-_REVISION = 1  # raise it when a change to the signal processing changes any feature
+_REVISION = 2  # raise it when a change to the signal processing changes any feature
 
 
 def folder() -> Path:
