@@ -1,3 +1,6 @@
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +13,7 @@ from tests import oracles
 
 IMPACTS, TONE = impacts_and_tone()
 SIGNAL = (IMPACTS + TONE) / (IMPACTS + TONE).std()
-TEXTBOOK = {"mu": 0.5, "relaxation": 1, "iterations": 100, "fast_lengths": False, "dtype": np.float64}
+TEXTBOOK = {"mu": 0.5, "relaxation": 1, "iterations": 100, "dtype": np.float64}
 
 
 def test_subband_lengths_and_norms():
@@ -49,18 +52,19 @@ def test_the_textbook_iteration_equals_the_oracle():
 
 def test_the_defaults_separate_the_simulated_signal():
     split = dsp.resonance_split(SIGNAL)
-    assert split.cost <= 321.9
+    assert split.cost == pytest.approx(321.9, rel=5e-3)
     assert np.corrcoef(split.high, TONE)[0, 1] == pytest.approx(0.995, abs=0.01)
     assert np.corrcoef(split.low, IMPACTS)[0, 1] == pytest.approx(0.944, abs=0.01)
     hz, spectrum = dsp.envelope_spectrum(split.low, rate_hz=8192)
     assert hz[spectrum.argmax()] == 40
 
 
-def test_the_defaults_reach_the_textbook_cost_on_real_windows(data):
-    windows = dsp.standardise(
-        [source()[0].values[0, :4096] for source in lifeleft.read(data / "xjtu/Bearing1_2").sources[::20]]
-    )
-    assert dsp.resonance_split(windows).cost.sum() <= dsp.resonance_split(windows, **TEXTBOOK).cost.sum()
+@pytest.mark.parametrize("name", ["xjtu/Bearing1_2", "femto/Bearing1_1", "ims/2nd_test", "cwru/Normal_0"])
+def test_the_defaults_agree_with_the_textbook_on_real_windows(data, name):
+    sources = lifeleft.read(data / name).sources
+    windows = dsp.standardise([source()[0].values[0, :4096] for source in sources[:: max(1, len(sources) // 4)]])
+    for ours, theirs in zip(dsp.resonance_split(windows)[:2], dsp.resonance_split(windows, **TEXTBOOK), strict=False):
+        assert (np.linalg.norm(ours - theirs, axis=1) < 0.02 * np.linalg.norm(theirs, axis=1)).all()
 
 
 @given(st.integers(2, 600), st.integers(-30, 30))
@@ -71,3 +75,11 @@ def test_any_length_and_unit(samples, exponent):
         dsp.resonance_split(x * 2.0**exponent, iterations=5).low / 2.0**exponent, plain.low, atol=1e-5
     )
     assert not dsp.resonance_split(np.full(samples, 2.0), iterations=5).low.any()
+
+
+def test_a_model_of_format_1_keeps_the_split_that_it_was_trained_on():
+    features = lifeleft.load(Path(__file__).parents[1] / "stored/model-1-macnn.lifeleft").network.recipe.features
+    waveforms = np.random.default_rng(0).normal(size=(1, 1, 512))
+    released = [2.987179, 3.102904, 3.103501, 3.141222]
+    assert features.rows(waveforms)[0, 0, :4] == pytest.approx(released, abs=1e-5)
+    assert replace(features, padded=False).rows(waveforms)[0, 0, :4] != pytest.approx(released, abs=1e-3)

@@ -90,6 +90,14 @@ def test_selection_criteria():
     assert len(health.TrendSelector().fit(np.tile(rows[:, :1], 30)).ranking_) == 20
 
 
+def test_one_direction_scores_a_feature_by_its_weakest_life():
+    ramp = np.arange(10.0)
+    rows = np.r_[np.c_[ramp, -ramp, ramp, ramp], np.c_[ramp, -ramp, -ramp, 0 * ramp]]
+    lives = np.repeat([0, 1], 10)
+    assert health.TrendSelector().fit(rows, groups=lives).scores_ == pytest.approx([1, 1, 1, 0.5])
+    assert health.TrendSelector(one_direction=True).fit(rows, groups=lives).scores_ == pytest.approx([1, 1, -1, 0])
+
+
 def test_kfcm_with_a_wide_kernel_is_fuzzy_c_means():
     x = np.sort(np.random.default_rng(0).gamma(2, size=300))[:, None]
     centres = skfuzzy.cmeans(x.T, 2, 2, 1e-9, 1000, seed=0)[0]

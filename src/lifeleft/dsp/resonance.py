@@ -15,13 +15,20 @@ _CHUNK_SAMPLES = 65536
 
 
 class ResonanceSplit(NamedTuple):
+    """What `resonance_split` returns.
+
+    Attributes
+    ----------
+    high, low, residual : ndarray, shape (..., time)
+        Sustained oscillation, impacts, and the rest. They add up to the signal.
+    cost : ndarray, shape (...)
+        The minimised cost, of the scaled signal.
+    """
+
     high: np.ndarray
-    """Sustained oscillation."""
     low: np.ndarray
-    """Impacts."""
     residual: np.ndarray
     cost: np.ndarray
-    """The minimised cost, of the signal divided by its standard deviation."""
 
 
 def resonance_split(
@@ -32,23 +39,66 @@ def resonance_split(
     levels: tuple[int, int] | None = None,
     weights: tuple[float, float] = (0.5, 0.5),
     scale: float | None = None,
-    mu: float = 0.25,
-    iterations: int = 48,
-    relaxation: float = 1.8,
-    fast_lengths: bool = True,
+    mu: float = 0.38,
+    iterations: int = 40,
+    relaxation: float = 1.9,
+    fast_lengths: bool = False,
     dtype: DTypeLike = np.float32,
 ) -> ResonanceSplit:
-    """Split each signal over two TQWTs by SALSA. Each pair of options is (high, low).
+    """Split each signal into sustained oscillation and impacts, by sparse coding over two TQWTs.
 
-    Minimises ||x - S1 w1 - S2 w2||^2 + sum(weight * wavelet norm * |w|) for the signal divided by its standard
-    deviation, or by `scale`, and scales the parts back.
-    `levels` defaults to (27, 7), or as many as fit. A constant gives
-    zero parts. `fast_lengths` pads sub-bands to lengths with quick FFTs; the frames stay tight.
+    With S1 and S2 the inverse transforms, and nu the wavelet norm of each sub-band, SALSA minimises::
 
-    SALSA is Douglas-Rachford splitting on one array z: with d = A (x - S z) / (mu + 2), a step is
-    z += relaxation * (d - clip(z + 2 d, threshold)). Over-relaxing reaches the same minimum sooner, and S and A
-    meet in the spectrum, so no full-length transform is taken inside the loop. The textbook iteration is
-    `mu=0.5, relaxation=1, iterations=100, fast_lengths=False`.
+        ||x - S1 w1 - S2 w2||^2 + sum(weight * nu * |w|)
+
+    The textbook iteration is ``mu=0.5, relaxation=1, iterations=100``. The defaults follow its path in longer steps,
+    and end within 2% of its parts.
+
+    Parameters
+    ----------
+    x : array_like, shape (..., time)
+        Signals of any length and unit. A constant gives zero parts.
+    q : (float, float)
+        The Q-factors. Each pair of options is (high, low).
+    redundancy : (float, float)
+        Of each transform.
+    levels : (int, int), optional
+        By default (27, 7), or as many as fit.
+    weights : (float, float)
+        On the L1 terms. Higher weights leave more in the residual.
+    scale : float, optional
+        The signal is divided by this before the split, and the parts scaled back. By default, its standard deviation.
+    mu : float
+        SALSA's penalty. It sets the pace, not the minimum.
+    iterations : int
+        How many steps are taken.
+    relaxation : float
+        Between 0 and 2. Above 1 the steps are lengthened.
+    fast_lengths : bool
+        Pad the sub-bands to lengths with quick FFTs. That is about twice as quick, and as good a split, but over other
+        frames: its parts differ from those of the published transform by some 40%.
+    dtype : {float32, float64}
+        The working precision.
+
+    Returns
+    -------
+    ResonanceSplit
+
+    Notes
+    -----
+    SALSA is Douglas-Rachford splitting on one array z: with ``d = A (x - S z) / (mu + 2)``, a step is
+    ``z += relaxation * (d - clip(z + 2 d, threshold))``. S and A meet in the spectrum, so no full-length transform is
+    taken inside the loop.
+
+    Examples
+    --------
+    A click in a tone goes to the low part.
+
+    >>> x = np.sin(0.5 * np.arange(1024))
+    >>> x[300] += 5
+    >>> split = resonance_split(x)
+    >>> int(split.low.argmax()), bool(np.abs(split.high).max() < 1.1)
+    (300, True)
     """
     signal, real = as_signal(x, min_samples=2), working_type(dtype)
     if not (min(weights) > 0 and mu > 0 and (scale is None or scale > 0) and iterations >= 1 and 0 < relaxation < 2):
@@ -66,10 +116,13 @@ def resonance_split(
     divisor = spread(rows) if scale is None else scale
     unit = np.where(np.ptp(rows, axis=-1, keepdims=True) > 0, rows / divisor, 0).astype(real)
     parts, cost = np.empty((2, *rows.shape)), np.empty(len(rows))
+    strides = [1.0] + [relaxation] * (iterations - 1)
+    if not fast_lengths:  # stored models were trained on padded splits that lack it
+        strides[-1] = 1.0  # long steps make the coefficients near zero swing from side to side; a plain one stills them
     step = max(4, _CHUNK_SAMPLES // even // 4 * 4)  # the FFT works on four rows at once
     for first in range(0, len(rows), step):
         chunk = slice(first, first + step)
-        spectra, penalty = _salsa(scipy.fft.rfft(unit[chunk], even, norm="ortho"), subbands, mu, iterations, relaxation)
+        spectra, penalty = _salsa(scipy.fft.rfft(unit[chunk], even, norm="ortho"), subbands, mu, strides)
         parts[:, chunk] = scipy.fft.irfft(spectra, norm="ortho")[..., :samples]
         cost[chunk] = penalty + ((unit[chunk] - parts[:, chunk].sum(axis=0)) ** 2).sum(axis=-1)
     high, low = (parts * divisor).reshape(2, *signal.shape)
@@ -92,7 +145,7 @@ class _Subband:
 
 
 def _salsa(
-    target: np.ndarray, subbands: list[_Subband], mu: float, iterations: int, relaxation: float
+    target: np.ndarray, subbands: list[_Subband], mu: float, strides: list[float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the spectra of both parts, and the L1 term of the cost."""
     real = target.real.dtype
@@ -105,12 +158,10 @@ def _salsa(
 
     states = [analyse(target, index) for index in range(len(subbands))]
     misfit = np.zeros_like(target)
-    for iteration in range(iterations):
+    for stride in strides:
         parts[:] = 0
         for index, (band, z) in enumerate(zip(subbands, states, strict=True)):
-            _step(
-                z, analyse(misfit, index), real.type(band.penalty / (2 * mu)), real.type(relaxation if iteration else 1)
-            )
+            _step(z, analyse(misfit, index), real.type(band.penalty / (2 * mu)), real.type(stride))
             _scatter(scipy.fft.rfft(z).view(real), band.first, band.synthesis, parts[band.side].view(real))
         misfit = (target - parts[0] - parts[1]) * real.type(1 / (mu + 2))
     penalties = [

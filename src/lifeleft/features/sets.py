@@ -137,12 +137,15 @@ class EntropyFeatures(FeatureSet):
     weight: float = 0.5
     """SALSA's weight on both transforms, for a window divided by its standard deviation or by `scale_g`."""
     scale_g: float | None = None
+    padded: bool = False
+    """Decompose over sub-bands padded to quick FFT lengths, as the models of format 1 were trained."""
 
     def rows(self, waveforms: np.ndarray) -> np.ndarray:
         cut = dsp.windows(waveforms[:, 0], size=self.window).astype(np.float64)
         centred = cut - cut.mean(axis=-1, keepdims=True)
-        low = dsp.resonance_split(centred, weights=(self.weight, self.weight), scale=self.scale_g).low
-        return dsp.multiscale_permutation_entropy(low, self.order, self.scales)
+        split = partial(dsp.resonance_split, centred, weights=(self.weight, self.weight), scale=self.scale_g)
+        parts = split(mu=0.25, iterations=48, relaxation=1.8, fast_lengths=True) if self.padded else split()
+        return dsp.multiscale_permutation_entropy(parts.low, self.order, self.scales)
 
     def names(self, count: int) -> list[str]:
         return [f"entropy_scale_{scale + 1}" for scale in range(count)]

@@ -40,7 +40,8 @@ class Method:
 
 
 _CAO = Recipe(MixedFeatures(), SelectedInputs(), "tcnmabg", steps=30, batch_size=64, learning_rate=0.001)
-_MFPE = Recipe(EntropyFeatures(), FusedInputs(), "macnn", steps=12, batch_size=12, learning_rate=0.005)
+# The paper's samples have the shape (1, 12). Twelve LLE coordinates did better than twelve steps of one.
+_MFPE = Recipe(EntropyFeatures(), FusedInputs(dimensions=12), "macnn", steps=1, batch_size=12, learning_rate=0.005)
 
 _RECIPES = {
     **{

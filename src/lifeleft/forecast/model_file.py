@@ -16,15 +16,17 @@ from lifeleft.errors import ModelFileError
 from lifeleft.features.sets import AmplitudeFeatures, CustomFeatures, EntropyFeatures, MixedFeatures
 from lifeleft.files import write_atomically
 from lifeleft.forecast.evidence import FORECASTERS
-from lifeleft.forecast.inputs import FusedInputs, SelectedInputs
+from lifeleft.forecast.inputs import FusedInputs, IndicatorInputs, ScaledInputs, SelectedInputs
 from lifeleft.forecast.methods import Method, Recipe
 from lifeleft.forecast.model import Knowledge
 from lifeleft.forecast.network import Network
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2**30
 _FEATURES = {each.kind: each for each in (MixedFeatures, AmplitudeFeatures, EntropyFeatures)}
-_INPUTS = {each.kind: each for each in (SelectedInputs, FusedInputs)}
+_INPUTS = {each.kind: each for each in (SelectedInputs, IndicatorInputs, FusedInputs, ScaledInputs)}
+# Settings that format 1 did not store, by the kind of features or inputs, as its models were trained.
+_FORMAT_1_SETTINGS = {"entropy": {"padded": True}, "selected": {"one_direction": False}}
 
 
 def _checksum(manifest: str, arrays: dict[str, np.ndarray]) -> str:
@@ -88,6 +90,9 @@ def read(path: str | os.PathLike[str], method: Method | None) -> tuple[Knowledge
             raise ValueError("shares")
         if not (stored := described["network"]):
             return knowledge, None
+        if header["format"] == 1:
+            for part in (stored["features"], stored["inputs"]):
+                part |= _FORMAT_1_SETTINGS.get(part["kind"], {})
         custom = stored["features"]["kind"] == CustomFeatures.kind or "architecture" not in stored["recipe"]
         if custom and not (method and method.recipe):
             raise ModelFileError(

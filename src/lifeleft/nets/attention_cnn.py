@@ -9,7 +9,10 @@ from torch.nn import functional
 
 
 class MACNN(nn.Module):
-    """A stem, parallel branches of several widths, pooling, attention on the last position, and a dense head."""
+    """A stem, parallel branches of several widths, pooling, attention on the last position, and a dense head.
+
+    The convolutions run along the steps, or if a sample has only one step, along its features.
+    """
 
     def __init__(
         self,
@@ -23,6 +26,8 @@ class MACNN(nn.Module):
         dropout: float = 0.2,
     ) -> None:
         super().__init__()
+        if steps == 1:
+            steps, features = features, 1
         self.stem = nn.Linear(features, channels)
         self.first, self.second = (Branches(steps, channels, widths) for _ in range(2))
         self.norm = nn.BatchNorm1d(channels * len(widths))
@@ -33,7 +38,7 @@ class MACNN(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        stem = self.stem(x)
+        stem = self.stem(x.mT if x.shape[1] == 1 else x)
         z = self.first(stem[None]).permute(1, 2, 0, 3)
         z = self.norm(z.reshape(-1, self.norm.num_features)).relu().view(z.shape).permute(2, 0, 1, 3)
         z = self.second(z).relu()
