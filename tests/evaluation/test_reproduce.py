@@ -8,7 +8,9 @@ import polars as pl
 import pytest
 
 import lifeleft
-from lifeleft.evaluation import EXPERIMENTS, protocols
+from lifeleft import health
+from lifeleft.evaluation import EXPERIMENTS, ladders, protocols, runs
+from lifeleft.forecast.inputs import FusedInputs, IndicatorInputs, ScaledInputs, SelectedInputs
 
 
 def signals(seed, count, samples, channels):
@@ -58,22 +60,73 @@ def test_with_no_argument_it_lists_them(run):
 
 
 @pytest.mark.parametrize("name", [name for name in EXPERIMENTS if "nn" in name])
-def test_a_comparison_gives_both_protocols(tree, name, tmp_path):
+def test_a_comparison_climbs_its_ladder(tree, name, tmp_path):
     method = name.partition("-")[0]
-    errors = lifeleft.reproduce(name, tree, out=tmp_path, methods=[method], seeds=2, epochs=1).tables["errors"]
-    assert set(errors["protocol"]) == {"paper", "live"} | (set() if "stand-in" in name else {"published"})
-    ours = errors.filter(pl.col("protocol") != "published")
+    tables = lifeleft.reproduce(name, tree, out=tmp_path, methods=[method], seeds=2, epochs=1).tables
+    rungs = ["live", "paper", "own-indicator", "best-epoch"]
+    if method == "macnn":
+        rungs = ["live", "paper"] * ("stand-in" not in name)
+        rungs += ["interleaved-recordings", "interleaved-rows", "entropy-matrix"]
+    assert tables["ladder"]["rung"].unique(maintain_order=True).to_list() == rungs
+    assert (tables["ladder"]["constant"] > 0).all()
+    assert (tables["ladder"]["scaled_rms"] > 0).all()
+    assert set(tables["errors"]["protocol"]) == {*rungs} | (set() if "stand-in" in name else {"published"})
+    ours = tables["errors"].filter(pl.col("protocol") != "published")
     assert (ours["rmse_sd"] > 0).all()
     assert ours["rmse"][0] != ours["rmse"][-1]
     assert "Predictions against truth" in (tmp_path / name / "report.html").read_text()
 
 
+def test_only_the_live_rung_is_blind_to_the_test_bearings_future():
+    rng = np.random.default_rng(0)
+    training, test = rng.random((2, 80, 24)).cumsum(axis=1)
+    changed = np.r_[test[:60], 3 * test[60:]]
+    for inputs in (SelectedInputs(), IndicatorInputs(), FusedInputs(dimensions=12), ScaledInputs()):
+        fitted = inputs.fit([training])
+        for rung in (*ladders.TCNMABG.rungs, *ladders.MACNN.rungs):
+            same = np.allclose(rung.mapping(fitted, test)[:60], rung.mapping(fitted, changed)[:60])
+            assert same == (rung.name == "live"), (inputs.kind, rung.name)
+
+
+def test_the_ladder_scores_what_the_trainings_gave(tree, tmp_path, monkeypatch):
+    """With a network that is right in its first epoch and 0.5 off in its last."""
+    given = []
+
+    def outputs(title, training, settings):
+        given.append(training)
+        return health.piecewise_labels(24, 19) + np.array([[[0], [0.5]]])
+
+    monkeypatch.setattr(protocols, "outputs_by_epoch", outputs)
+    found = lifeleft.reproduce("tcnmabg-femto", tree, out=tmp_path, methods=["tcnmabg"], seeds=1, epochs=2)
+    ladder, truth = found.tables["ladder"], health.piecewise_labels(24, 19)
+    assert ladder["rmse"].to_list() == pytest.approx([0.5, 0.5, 0.5, 0])
+    assert "tcnmabg is at most 25% above its published error on: best-epoch." in found.notes
+    assert [training.test.shape for training in given] == [(24, 20), (24, 20), (24, 1)]
+    rms = np.array([source()[0].values[0].std() for source in lifeleft.read(tree / "Full_Test_Set/Bearing1_4").sources])
+    yardsticks = np.concatenate(given[0].labels).mean(), (rms.max() - rms) / np.ptp(rms)
+    assert ladder.select("constant", "scaled_rms").row(1) == pytest.approx(
+        [np.sqrt(np.mean((each - truth) ** 2)) for each in yardsticks], rel=1e-4
+    )
+
+
 def test_it_resumes_without_training_again(tree, run, tmp_path, monkeypatch):
-    words = "reproduce", "tcnmabg-femto", "--data", tree, "--out", tmp_path, "--quick", "--jobs", 1
+    words = (
+        "reproduce",
+        "tcnmabg-femto",
+        "--data",
+        tree,
+        "--out",
+        tmp_path,
+        "--quick",
+        "--jobs",
+        1,
+        "--method",
+        "tcnmabg",
+    )
     first = run(*words).stdout
     assert "0.0648" in first
-    trainings, real = [], protocols.Network.fit
-    monkeypatch.setattr(protocols.Network, "fit", lambda *given, **named: trainings.append(1) or real(*given, **named))
+    trainings, real = [], runs.Network.fit
+    monkeypatch.setattr(runs.Network, "fit", lambda *given, **named: trainings.append(1) or real(*given, **named))
     next((tmp_path / "runs").iterdir()).unlink()
     assert run(*words).stdout == first
     assert len(trainings) == 1
@@ -90,7 +143,7 @@ def test_the_challenge_scores_both_truths(tree, tmp_path):
 
 def test_onsets_lie_in_the_simulated_wear(tree, tmp_path):
     table = lifeleft.reproduce("onsets", tree, out=tmp_path).tables["onsets"]
-    assert len(table) == 32
+    assert len(table) == 24
     assert 0.45 < np.median(table["ours"] / table["rows"]) < 0.9
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -67,6 +69,24 @@ def test_every_network_can_overfit_a_batch(name):
         nets.ARCHITECTURES[name], rows, samples, labels, epochs=150, batch_size=8, learning_rate=0.01, device="cpu"
     )
     assert np.mean((nets.predict(network, rows, samples) - labels) ** 2) < 0.15 * labels.var()
+
+
+@pytest.mark.parametrize("name", ["tcnmabg", "macnn"])
+def test_predicting_between_epochs_leaves_the_training_as_it_was(name):
+    rows, samples = np.random.default_rng(0).normal(size=(40, 3)), samples_of([40], 12)
+    train = partial(
+        nets.fit, nets.ARCHITECTURES[name], rows, samples, rows[:, 0], batch_size=8, learning_rate=0.01, device="cpu"
+    )
+    seen = []
+    train(epochs=3, on_epoch=lambda network: seen.append(nets.predict(network, rows, samples)))
+    for epochs in (1, 3):
+        np.testing.assert_array_equal(seen[epochs - 1], nets.predict(train(epochs=epochs), rows, samples))
+
+
+def test_macnn_reads_a_single_row_along_its_features():
+    along_steps, along_features, x = nets.MACNN(12, 1).eval(), nets.MACNN(1, 12).eval(), torch.randn(5, 12, 1)
+    along_features.load_state_dict(along_steps.state_dict())
+    torch.testing.assert_close(along_features(x.mT), along_steps(x))
 
 
 def test_samples_pad_the_start_and_never_span_two_lives():

@@ -38,8 +38,9 @@ def reproduce(
         experiment, data, out=out, methods=methods or (), seeds=seeds, epochs=epochs, quick=quick, device=device
     )
     for title, table in found.tables.items():
-        printing.table(table, title.capitalize(), 4)
-    return typer.echo("\n".join([*found.notes, f"The pictures are in {out / experiment / 'report.html'}"]))
+        if title not in found.appendices:
+            printing.table(table, title.capitalize(), 4)
+    return typer.echo("\n".join([*found.notes, f"All tables and pictures are in {out / experiment / 'report.html'}"]))
 
 
 COMMANDS = [reproduce]

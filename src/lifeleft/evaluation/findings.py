@@ -30,6 +30,8 @@ class Findings:
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     pictures: list[Picture] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    appendices: set[str] = field(default_factory=set)
+    """The tables that are too long for a terminal."""
 
 
 class Settings(NamedTuple):

@@ -7,8 +7,8 @@ import polars as pl
 
 from lifeleft import dsp
 from lifeleft.evaluation.findings import Curve, Findings, Picture, Settings
+from lifeleft.evaluation.lives import Life
 from lifeleft.features.sets import MixedFeatures
-from lifeleft.forecast.fitting import Observed
 from lifeleft.forecast.inputs import FusedInputs, Inputs, SelectedInputs
 from lifeleft.forecast.methods import Recipe
 
@@ -76,7 +76,7 @@ def indicator(name: str, inputs: Inputs, rows: np.ndarray) -> Picture:
     return Picture(f"Health indicator and clusters, {name} (paper protocol)", "Row", "ISOMAP indicator", curves)
 
 
-def of_recipe(recipe: Recipe, lives: Mapping[str, Observed], training: Sequence[str]) -> list[Picture]:
+def of_recipe(recipe: Recipe, lives: Mapping[str, Life], training: Sequence[str]) -> list[Picture]:
     """The steps before the network, for a recipe that is fitted to the training lives."""
     pictures, features, inputs = [], recipe.features, recipe.inputs
     if isinstance(features, MixedFeatures):

@@ -1,6 +1,7 @@
 """Finding a published bearing under the user's data folder."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from lifeleft.data.geometry import CATALOGUE
@@ -25,4 +26,4 @@ def locate(data: Path | None, data_set: str, name: str) -> History:
     found = [read(f"{path}{colon}{column}") for path in folders_named(data, folder) if not is_cut_short(path)]
     if not (found := [history for history in found if history.asset.geometry not in others]):
         raise InputError(f"{data}: {data_set} {name} is not under it; docs/results.md says where to get it")
-    return max(found, key=len)
+    return replace(max(found, key=len), outcome="failed")

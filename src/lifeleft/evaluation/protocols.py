@@ -1,59 +1,48 @@
-"""The papers' comparisons of networks, under the paper protocol and the live one.
-
-The paper protocol scales or embeds each bearing by its own whole life, the test bearing too. The live one maps
-the test bearing a row at a time by what the training bearings gave. Nothing else differs.
-"""
+"""The papers' comparisons: each network on each rung of its paper's ladder, beside two trivial yardsticks."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from lifeleft import health, parallel, progress
-from lifeleft.errors import InputError
-from lifeleft.evaluation import illustrations, metrics, published
+from lifeleft import health
+from lifeleft.evaluation import illustrations, metrics
 from lifeleft.evaluation.findings import Curve, Findings, Picture, Settings
+from lifeleft.evaluation.ladders import LIVE, Ladder, Rung
+from lifeleft.evaluation.lives import Life
 from lifeleft.evaluation.locating import locate
-from lifeleft.features import cache as disk
-from lifeleft.forecast.fitting import Observed, prepared
-from lifeleft.forecast.inputs import SelectedInputs
+from lifeleft.evaluation.onsets import onset_table, published_onsets
+from lifeleft.evaluation.runs import Training, outputs_by_epoch
+from lifeleft.forecast.fitting import prepared
+from lifeleft.forecast.inputs import SelectedInputs, unit_range
 from lifeleft.forecast.methods import METHODS, Recipe
-from lifeleft.forecast.network import Network
 
-PROTOCOLS = ("paper", "live")
+_NEAR = 1.25  # times the published error
+_KEYS = ("test", "labels", "method", "protocol")
 
 
 class Split(NamedTuple):
     train: tuple[str, ...]
+    """If there is none, only the interleaved rungs are run."""
     test: str
-    """If it is also the training bearing, every third recording trains and the rest test: that is interpolation."""
 
     @property
-    def name(self) -> str:
-        return f"{self.test}, interpolated" if self.test in self.train else self.test
+    def fitted_on(self) -> tuple[str, ...]:
+        return self.train or (self.test,)
 
 
-class _Side(NamedTuple):
-    life: Observed
-    chosen: np.ndarray
-    """Which of its rows."""
+class _Result(NamedTuple):
+    """Of one method on one rung."""
 
-
-class _Job(NamedTuple):
-    recipe: Recipe
-    inputs: list[np.ndarray]
-    labels: list[np.ndarray]
-    test: np.ndarray
-    seed: int
-
-
-def published_onsets(data_set: str, bearing: str, rows: int) -> list[int]:
-    """In a copy of another length, such as a simulated one, they lie at the same share of the life."""
-    whole, *onsets = published.ONSETS[data_set][bearing]
-    return [int(np.clip(round(onset * rows / whole), 1, rows - 1)) for onset in onsets]
+    rung: Rung
+    tested: np.ndarray
+    """The numbers of the test bearing's rows that are scored."""
+    outputs: np.ndarray
+    """(seed, tested row)"""
+    yardsticks: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -62,196 +51,146 @@ class Comparison:
     splits: tuple[Split, ...]
     figures: Mapping[str, Mapping[str, float]]
     """The published ones, by method."""
-    piecewise: bool
-    """Whether the label falls from the published onset, or over the whole life."""
+    ladder: Ladder
     stand_in: bool = False
     in_minutes: bool = False
 
     def __call__(self, settings: Settings) -> Findings:
         names = dict.fromkeys(name for split in self.splits for name in (*split.train, split.test))
-        histories = {name: replace(locate(settings.data, self.data_set, name), outcome="failed") for name in names}
-        observe, findings, rows = cache(Observed.of), Findings(), []
+        histories = {name: locate(settings.data, self.data_set, name) for name in names}
+        measured, findings = cache(Life.of), Findings(appendices={"errors", "onsets"})
+        errors: list[dict[str, Any]] = []
         for split in self.splits:
             curves: list[Curve] = []
             for method in settings.methods or [METHODS[name] for name in self.figures]:
-                recipe = prepared(
-                    method, [histories[name] for name in split.train], epochs=settings.epochs, device=settings.device
-                ).network_recipe()
-                lives = {name: observe(histories[name], recipe.features) for name in (*split.train, split.test)}
-                training, test = _sides(split, lives)
-                recipe = replace(recipe, inputs=recipe.inputs.fit([side.life.rows[side.chosen] for side in training]))
-                if split == self.splits[0] and not curves:
-                    findings.pictures += illustrations.of_recipe(recipe, lives, split.train)
-                labels = [
-                    next(iter(self._labels(name, side, None).values()))
-                    for name, side in zip(split.train, training, strict=True)
-                ]
+                training = [histories[name] for name in split.fitted_on]
+                recipe = prepared(method, training, epochs=settings.epochs, device=settings.device).network_recipe()
+                lives = {name: measured(histories[name], recipe.features) for name in (*split.train, split.test)}
+                recipe = replace(recipe, inputs=recipe.inputs.fit([lives[name].rows for name in split.fitted_on]))
+                if not errors:
+                    findings.pictures += illustrations.of_recipe(recipe, lives, split.fitted_on)
+                test = lives[split.test]
                 truths = self._labels(split.test, test, recipe)
-                steps = np.flatnonzero(test.chosen) + 1
-                curves = curves or [Curve("truth", steps, next(iter(truths.values())))]
-                if method.name in self.figures and not self.stand_in and split == self.splits[0]:
-                    rows.append(
-                        {
-                            "test": split.name,
-                            "labels": next(iter(truths)),
-                            "method": method.name,
-                            "protocol": "published",
-                            **self.figures[method.name],
-                        }
-                    )
-                for protocol in PROTOCOLS:
-                    outputs = _outputs(f"{method.name}, {protocol}", recipe, protocol, training, labels, test, settings)
-                    curves.append(Curve(f"{method.name}, {protocol} protocol", steps, outputs.mean(axis=0)))
-                    rows += [
-                        {
-                            "test": split.name,
-                            "labels": kind,
-                            "method": method.name,
-                            "protocol": protocol,
-                            **self._scores(truth, outputs, test),
-                        }
-                        for kind, truth in truths.items()
-                    ]
-            findings.pictures.append(
-                Picture(
-                    f"Predictions against truth, {split.name} (mean of seeds)", "Row", "Life left, as labelled", curves
-                )
-            )
-        table = pl.DataFrame(rows, infer_schema_length=None)
-        first = ["test", "labels", "method", "protocol"]
-        findings.tables["errors"] = table.select(*first, *sorted(set(table.columns) - set(first)))
-        if self.piecewise:
+                results = list(self._climb(method.name, recipe, split, lives, settings))
+                errors += self._errors(split.test, method.name, test, truths, results)
+                curves = curves or [Curve("truth", np.arange(len(test.rows)) + 1, next(iter(truths.values())))]
+                curves += [
+                    Curve(f"{method.name}, {each.rung.name}", each.tested + 1, each.outputs.mean(axis=0))
+                    for each in results
+                ]
+            title = f"Predictions against truth, {split.test} (mean of seeds)"
+            findings.pictures.append(Picture(title, "Row", "Life left, as labelled", curves))
+        table = pl.DataFrame(errors, infer_schema_length=None)
+        findings.tables["ladder"] = self._ladder_table(table)
+        findings.tables["errors"] = table.select(*_KEYS, *sorted(set(table.columns) - set(_KEYS)))
+        if self.ladder.piecewise:
             findings.tables["onsets"] = onset_table(self.data_set, lives, split.train)
-        unit = "minutes (`mae_share` is of the life)" if self.in_minutes else "shares of the label's range"
-        findings.notes.append(
-            f"Errors are in {unit}: the mean, and as `_sd` the spread, over {settings.seeds} seeds of "
-            f"{recipe.epochs} epochs."
-        )
-        findings.notes += [
-            "This is a stand-in for a published experiment, so no published figure applies."
-        ] * self.stand_in
+        findings.notes += self._notes(findings.tables["ladder"], settings.seeds, recipe.epochs)
         return findings
 
-    def _labels(self, name: str, side: _Side, recipe: Recipe | None) -> dict[str, np.ndarray]:
-        """By what they rest on. Given the recipe, also those from its own onset."""
-        rows = len(side.chosen)
-        onsets = {"linear": 1}
-        if self.piecewise:
+    def _labels(self, name: str, life: Life, recipe: Recipe | None = None) -> dict[str, np.ndarray]:
+        """By what they rest on, the paper's first. Given the recipe, also those from its own onset."""
+        rows, onsets = len(life.rows), {"linear": 1}
+        if self.ladder.piecewise:
             onsets = {f"published FPT {row}": row for row in published_onsets(self.data_set, name, rows)}
             if recipe and isinstance(recipe.inputs, SelectedInputs):
-                own = recipe.inputs.onset(side.life.rows).row
+                own = recipe.inputs.onset(life.rows).row
                 onsets[f"our FPT {own}"] = own
-        return {kind: health.piecewise_labels(rows, row)[side.chosen] for kind, row in onsets.items()}
+        return {kind: health.piecewise_labels(rows, row) for kind, row in onsets.items()}
 
-    def _scores(self, truth: np.ndarray, outputs: np.ndarray, test: _Side) -> dict[str, float]:
-        signs = test.life.signs
-        scale = (signs["age_s"][-1] + signs["spacing_s"][-1]) / 60 if self.in_minutes else 1
-        runs = [
-            metrics.errors(truth * scale, each * scale) | {"phm_score": metrics.phm_score(truth, each)}
-            for each in outputs
+    def _climb(
+        self, method: str, recipe: Recipe, split: Split, lives: Mapping[str, Life], settings: Settings
+    ) -> Iterator[_Result]:
+        labels = {name: next(iter(self._labels(name, life).values())) for name, life in lives.items()}
+        trained = {}  # rungs that differ only in the choice of epoch share their trainings
+        for rung in self.ladder.rungs:
+            if not (split.train or rung.interleaved):
+                continue
+            training, tested = _rows_of(rung, split, lives)
+            wanted = [labels[name][rows] for name, rows in training.items()]
+            if (key := (rung.mapping, rung.interleaved)) not in trained:
+                mapped = {name: rung.mapping(recipe.inputs, lives[name].rows) for name in {*training, split.test}}
+                inputs = [mapped[name][rows] for name, rows in training.items()]
+                job = Training(
+                    replace(recipe, steps=rung.steps or recipe.steps), inputs, wanted, mapped[split.test][tested]
+                )
+                trained[key] = outputs_by_epoch(f"{method}, {rung.name}", job, settings)
+            outputs = trained[key][:, -1]
+            if rung.best_epoch:
+                best = ((trained[key] - labels[split.test][tested]) ** 2).mean(axis=2).argmin(axis=1)
+                outputs = trained[key][np.arange(len(best)), best]
+            rms = lives[split.test].rms
+            limits = np.concatenate([lives[name].rms for name in training]) if rung is LIVE else rms
+            yardsticks = {
+                "constant": np.full(len(tested), np.concatenate(wanted).mean()),
+                "scaled_rms": 1 - unit_range(rms, limits)[tested],
+            }
+            yield _Result(rung, tested, outputs, yardsticks)
+
+    def _errors(
+        self, name: str, method: str, life: Life, truths: Mapping[str, np.ndarray], results: Sequence[_Result]
+    ) -> Iterator[dict[str, Any]]:
+        scale = life.minutes if self.in_minutes else 1
+        if method in self.figures and not self.stand_in:
+            yield dict(zip(_KEYS, (name, next(iter(truths)), method, "published"), strict=True), **self.figures[method])
+        for result in results:
+            for kind, whole in truths.items():
+                truth = whole[result.tested]
+                scores = _scores(truth * scale, result.outputs * scale)
+                if self.in_minutes:
+                    scores["mae_share"] = scores["mae"] / scale
+                for yardstick, output in result.yardsticks.items():
+                    scores[yardstick] = metrics.errors(truth * scale, output * scale)[self.ladder.measure]
+                yield dict(zip(_KEYS, (name, kind, method, result.rung.name), strict=True), **scores)
+
+    def _ladder_table(self, errors: pl.DataFrame) -> pl.DataFrame:
+        """The paper's own measure on its own labels, from the table of all errors."""
+        measure, is_published = self.ladder.measure, pl.col("protocol") == "published"
+        ours = errors.filter(~is_published).unique(["test", "method", "protocol"], keep="first", maintain_order=True)
+        spread = [name for name in errors.columns if name == f"{measure}_sd"]
+        table = ours.select(
+            "test", "method", pl.col("protocol").alias("rung"), measure, *spread, "constant", "scaled_rms"
+        )
+        if self.stand_in:
+            return table
+        theirs = errors.filter(is_published).select("test", "method", published=measure)
+        table = table.join(theirs, on=["test", "method"], how="left", maintain_order="left")
+        return table.with_columns(times_published=pl.col(measure) / pl.col("published"))
+
+    def _notes(self, table: pl.DataFrame, seeds: int, epochs: int) -> list[str]:
+        unit = "minutes" if self.in_minutes else "shares of the label's range"
+        notes = [f"{rung.name}: {rung.about}." for rung in self.ladder.rungs if rung.name in table["rung"]]
+        notes += [
+            f"Errors are in {unit}: the mean, and as `_sd` the spread, of {seeds} x {epochs} epochs.",
+            "The yardsticks have no network: `constant` is the mean training label, and `scaled_rms` is 1 less the "
+            "first channel's RMS, scaled by the training bearings when live and otherwise by the bearing's whole life.",
         ]
-        scores = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
-        if len(runs) > 1:
-            scores |= {f"{name}_sd": float(np.std([run[name] for run in runs], ddof=1)) for name in ("rmse", "mae")}
-        return scores | ({"mae_share": scores["mae"] / scale} if self.in_minutes else {})
+        if self.stand_in:
+            return [*notes, "This is a stand-in for a published experiment, so no published figure applies."]
+        for (method,), rungs in table.drop_nulls("published").group_by("method", maintain_order=True):
+            near = rungs.filter(pl.col("times_published") <= _NEAR)["rung"]
+            notes.append(
+                f"{method} is at most {_NEAR - 1:.0%} above its published error on: {', '.join(near) or 'no rung'}."
+            )
+        return [
+            *notes,
+            "The upper rungs were found with the test bearing in view. We do not know what the authors did.",
+        ]
 
 
-def _sides(split: Split, lives: Mapping[str, Observed]) -> tuple[list[_Side], _Side]:
-    whole = {name: _Side(life, np.ones(len(life.rows), bool)) for name, life in lives.items()}
-    if split.test not in split.train:
-        return [whole[name] for name in split.train], whole[split.test]
-    life = lives[split.test]
-    windows = life.measurements.recordings["windows"][life.usable]
-    thirds = np.repeat(np.arange(len(windows)) % 3 == 0, windows)
-    return [_Side(life, thirds)], _Side(life, ~thirds)
+def _rows_of(rung: Rung, split: Split, lives: Mapping[str, Life]) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The numbers of the rows that train, by bearing, and of the test bearing's rows that are scored."""
+    rows = {name: np.arange(len(life.rows)) for name, life in lives.items()}
+    if not rung.interleaved:
+        return {name: rows[name] for name in split.train}, rows[split.test]
+    thirds = (rows[split.test] if rung.interleaved == "rows" else lives[split.test].recordings) % 3 == 0
+    return {split.test: np.flatnonzero(thirds)}, np.flatnonzero(~thirds)
 
 
-def _outputs(
-    title: str,
-    recipe: Recipe,
-    protocol: str,
-    training: Sequence[_Side],
-    labels: list[np.ndarray],
-    test: _Side,
-    settings: Settings,
-) -> np.ndarray:
-    """The network's output on the test rows, for each seed."""
-    mapped = recipe.inputs.with_hindsight if protocol == "paper" else recipe.inputs.live
-    *inputs, tested = (mapped(side.life.rows)[side.chosen] for side in (*training, test))
-    jobs = [_Job(recipe, inputs, labels, tested, seed) for seed in range(settings.seeds)]
-    outputs = []
-    with progress.task(title, len(jobs)) as advance:
-        for output in parallel.map(partial(_run, settings), jobs, processes=True):
-            outputs.append(output)
-            advance(1)
-    return np.array(outputs)
-
-
-def _run(settings: Settings, job: _Job) -> np.ndarray:
-    def compute() -> np.ndarray:
-        return Network.fit(job.recipe, job.inputs, job.labels, seed=job.seed, device=settings.device)(job.test)
-
-    if not isinstance(job.recipe.architecture, str):  # nothing tells when the user's own network has changed
-        return compute()
-    training = {name: value for name, value in vars(job.recipe).items() if name not in ("features", "inputs")}
-    return disk.cached(
-        settings.runs / f"{disk.key_of((training, job.seed), *job.inputs, *job.labels, job.test)}.npy", compute
-    )
-
-
-def onset_table(data_set: str, lives: Mapping[str, Observed], training: Sequence[str]) -> pl.DataFrame:
-    """Our first prediction times beside the published ones, under each of the paper's two selection rules."""
-
-    def rows() -> Iterator[dict[str, object]]:
-        for rule, threshold in (("best 20", 0.0), ("0.9 of the best", 0.9)):
-            inputs = SelectedInputs(threshold=threshold).fit([lives[name].rows for name in training])
-            for name, life in sorted(lives.items()):
-                count, ours = len(life.rows), inputs.onset(life.rows).row
-                theirs = published_onsets(data_set, name, count)[0]
-                yield {
-                    "features": rule,
-                    "bearing": f"{data_set} {name}",
-                    "rows": count,
-                    "published": theirs,
-                    "ours": ours,
-                    "share_off": (ours - theirs) / count,
-                }
-
-    return pl.DataFrame(list(rows()))
-
-
-def onsets(settings: Settings) -> Findings:
-    """Of whichever of the paper's bearings are at hand, from each method's features."""
-    tables, findings, missing = [], Findings(), None
-    methods = settings.methods or [METHODS["tcnmabg"], METHODS["tcnmabg-plus"]]
-    for data_set, bearings in published.ONSETS.items():
-        histories = {}
-        for name in bearings:
-            try:
-                histories[name] = replace(locate(settings.data, data_set, name), outcome="failed")
-            except InputError as error:
-                missing = error
-                findings.notes.append(f"{data_set} {name} is not at hand.")
-        training = [name for name in list(bearings)[:3] if name in histories]
-        for method in methods if training else ():
-            recipe = method.network_recipe()
-            features = recipe.features.prepared([histories[name] for name in training])
-            lives = {name: Observed.of(history, features) for name, history in histories.items()}
-            tables.append(onset_table(data_set, lives, training).select(pl.lit(method.name).alias("method"), pl.all()))
-            inputs = SelectedInputs().fit([lives[name].rows for name in training])
-            findings.pictures += [
-                illustrations.indicator(f"{data_set} {name}, {method.name}", inputs, life.rows)
-                for name, life in lives.items()
-            ]
-    if missing and not tables:
-        raise missing
-    table = pl.concat(tables).sort("method", "features", descending=[False, True], maintain_order=True)
-    findings.tables["onsets"] = table
-    close = table.group_by("method", "features", maintain_order=True).agg(
-        (pl.col("share_off").abs() <= 0.05).sum(), pl.len()
-    )
-    findings.notes += [
-        f"With the features of {name} by {rule!r}, {hits} of {count} are within 5% of the life."
-        for name, rule, hits, count in close.rows()
-    ]
-    return findings
+def _scores(truth: np.ndarray, outputs: np.ndarray) -> dict[str, float]:
+    """Means over the seeds, and the spreads of the RMSE and MAE."""
+    runs = [metrics.errors(truth, each) | {"phm_score": metrics.phm_score(truth, each)} for each in outputs]
+    scores = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+    if len(runs) > 1:
+        scores |= {f"{name}_sd": float(np.std([run[name] for run in runs], ddof=1)) for name in ("rmse", "mae")}
+    return scores

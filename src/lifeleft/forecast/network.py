@@ -1,6 +1,6 @@
 """A network over the rows of bearings: its samples, its training and its output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -38,8 +38,16 @@ class Network:
 
     @classmethod
     def fit(
-        cls, recipe: Recipe, inputs: Sequence[np.ndarray], labels: Sequence[np.ndarray], *, seed: int, device: str
+        cls,
+        recipe: Recipe,
+        inputs: Sequence[np.ndarray],
+        labels: Sequence[np.ndarray],
+        *,
+        seed: int,
+        device: str,
+        on_epoch: Callable[[Any], object] = lambda module: None,
     ) -> "Network":
+        """Train each member in turn. `on_epoch` is given its torch module after each epoch."""
         nets, rows = require_nets(), np.concatenate(inputs)
         with progress.task("Training", recipe.epochs * recipe.members) as advance:
             members = [
@@ -54,7 +62,7 @@ class Network:
                     averaged_share=recipe.averaged_share,
                     seed=seed * recipe.members + member,
                     device=device,
-                    on_epoch=lambda: advance(1),
+                    on_epoch=lambda module: (on_epoch(module), advance(1)),
                 )
                 for member in range(recipe.members)
             ]

@@ -50,12 +50,13 @@ def fit(
     averaged_share: float = 0.0,
     seed: int = 0,
     device: str = "auto",
-    on_epoch: Callable[[], object] = lambda: None,
+    on_epoch: Callable[[nn.Module], object] = lambda network: None,
 ) -> nn.Module:
     """Train by Adam on the mean squared error, in shuffled batches, and return the network on the CPU.
 
     `samples` is (sample, step) indices into `rows`, so overlapping samples take no memory. The weights are the
     last epoch's, or the mean of those after each epoch of the final `averaged_share` of training.
+    `on_epoch` is given the network after each epoch; it may `predict` with it, which leaves the training as it was.
     """
     where = choose_device(device)
     x, y = (torch.tensor(array, dtype=torch.float32, device=where) for array in (rows, labels))
@@ -72,16 +73,18 @@ def fit(
                 optimiser.step()
             if average and epoch + 1 >= epochs * (1 - averaged_share):
                 average.update_parameters(network)
-            on_epoch()
+            on_epoch(network.eval())
+            network.train()
+            torch.set_flush_denormal(True)  # `predict` has turned it off, and torch cannot be asked for the setting
     return (average.module if average else network).cpu().eval()
 
 
 def predict(network: nn.Module, rows: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """The network's output for each sample, on the CPU."""
-    x = torch.tensor(rows, dtype=torch.float32)
+    """The network's output for each sample, on the device that it is on."""
+    x = torch.tensor(rows, dtype=torch.float32, device=next(network.parameters()).device)
     with _one_thread(0), torch.no_grad():
         outputs = [network(x[steps]).reshape(-1) for steps in torch.tensor(samples).split(256)]
-    return torch.cat(outputs).double().numpy()
+    return torch.cat(outputs).double().cpu().numpy()
 
 
 def restore(architecture: Architecture, steps: int, features: int, weights: Mapping[str, np.ndarray]) -> nn.Module:
