@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 
 class Quantity(StrEnum):
-    """What a vibration measurement is of. Different quantities are never added up."""
+    """What a measurement is of. Different quantities are never added up."""
 
     ACCELERATION = "acceleration"
     VELOCITY = "velocity"
     ENVELOPE = "envelope"
     """Demodulated high-frequency vibration, such as gE or PeakVue."""
+    TEMPERATURE = "temperature"
 
 
-UNITS = {Quantity.ACCELERATION: "g", Quantity.VELOCITY: "mm/s", Quantity.ENVELOPE: "gE"}
+UNITS = {Quantity.ACCELERATION: "g", Quantity.VELOCITY: "mm/s", Quantity.ENVELOPE: "gE", Quantity.TEMPERATURE: "°C"}
 """What each quantity is converted to when it is read."""
 
 BAND_EDGES_HZ = (10, 250, 500, 1000, 2000, 4000, 8000, 16000)
