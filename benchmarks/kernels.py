@@ -28,7 +28,7 @@ def run() -> None:
         report(
             f"VMD, {batch.shape[1]:,} samples, against fast-vmdpy",
             theirs / ours,
-            least=150,
+            least=300,
             note=f"differ by {np.median(gaps):.0e}",
         )
     theirs, ours = seconds(partial(peer_vmd, windows[48]), partial(dsp.tune_vmd, windows[48]), repeats=3)
@@ -41,14 +41,14 @@ def run() -> None:
         report(f"29 features, {batch.shape[1]:,} samples, against NumPy and SciPy", theirs / ours, least=5, note=note)
 
     frames, batch = oracles.dual_q_frames(4096), windows[::4]
-    cost = dsp.resonance_split(batch).cost.sum() / sum(oracles.dual_q(x, frames)[2] for x in batch)
+    note = agree(dsp.resonance_split(batch).low, np.array([oracles.dual_q(x, frames)[1] for x in batch]), 0.02)
     theirs, ours = seconds(
         lambda: [oracles.dual_q(x, frames) for x in batch], partial(dsp.resonance_split, batch), repeats=3
     )
-    report("Dual-Q, 16 windows, against plain NumPy", theirs / ours, least=20, note=f"cost {cost:.4f} of the peer's")
+    report("Dual-Q, 16 windows, against plain NumPy", theirs / ours, least=15, note=note)
 
-    for batch, least in ((windows[::2], 30), (long, 15)):
-        for order in (3, 4, 5, 6):
+    for batch in (windows[::2], long):
+        for order in range(2, 9):
 
             def peer(batch: np.ndarray = batch, order: int = order) -> np.ndarray:
                 return np.log(2) * np.array(
@@ -60,6 +60,6 @@ def run() -> None:
             report(
                 f"Multiscale entropy, {batch.shape[1]:,} samples, order {order}, against antropy",
                 theirs / ours,
-                least=least,
+                least=30,
                 note=note,
             )

@@ -13,13 +13,14 @@ from tests import plain_nets
 
 
 def run() -> None:
-    for name, plain, count, width in (("tcnmabg", plain_nets.TCNMABG, 6049, 20), ("macnn", plain_nets.MACNN, 1288, 1)):
+    cases = ("tcnmabg", plain_nets.TCNMABG, 6049, 30, 20), ("macnn", plain_nets.MACNN, 1288, 12, 1)
+    for name, plain, count, steps, width in cases:
         recipe, rng = METHODS[name].network_recipe(), np.random.default_rng(0)
-        rows, labels, samples = rng.random((count, width)), np.linspace(1, 0, count), samples_of([count], recipe.steps)
+        rows, labels, samples = rng.random((count, width)), np.linspace(1, 0, count), samples_of([count], steps)
         settings = {"epochs": 2, "batch_size": recipe.batch_size, "learning_rate": recipe.learning_rate}
         x, y = torch.tensor(rows[samples]).float(), torch.tensor(labels).float()
         theirs, ours = seconds(
-            partial(plain_nets.train, plain(recipe.steps, width), x, y, **settings),
+            partial(plain_nets.train, plain(steps, width), x, y, **settings),
             partial(nets.fit, nets.ARCHITECTURES[name], rows, samples, labels, device="cpu", **settings),
             repeats=4,
         )

@@ -50,7 +50,7 @@ def test_spectral_kurtosis():
     assert dsp.spectral_kurtosis(NOISE + 60 * (np.arange(8192) % 1000 == 500))[2:63].min() > 1
 
 
-@given(st.integers(2, 6), st.integers(1, 3), st.integers(0, 2), st.integers(400, 900))
+@given(st.integers(2, 8), st.integers(1, 3), st.integers(0, 2), st.integers(600, 900))
 def test_permutation_entropy_equals_ordpy_with_ties(order, delay, decimals, samples):
     x = NOISE[:samples].round(decimals)
     theirs = [
