@@ -10,10 +10,21 @@ from lifeleft.errors import InputError
 
 
 class SearchResult(NamedTuple):
+    """What `dung_beetle_search` returns.
+
+    Attributes
+    ----------
+    position : ndarray
+        The best one found.
+    value : float
+        The objective there.
+    curve : ndarray, shape (iterations + 1,)
+        The best value at the start and after each iteration.
+    """
+
     position: np.ndarray
     value: float
     curve: np.ndarray
-    """The best value at the start and after each iteration."""
 
 
 def dung_beetle_search(
@@ -25,9 +36,39 @@ def dung_beetle_search(
     iterations: int = 20,
     seed: int = 0,
 ) -> SearchResult:
-    """Minimise `objective` over a box, in `beetles * (iterations + 1)` evaluations.
+    """Minimise a function over a box, in ``beetles * (iterations + 1)`` evaluations.
 
-    Of every 30 beetles, 6 roll, 6 breed, 7 forage and 11 steal.
+    Let p be a beetle's best position and q the one before, B the best of all, and C and W the best and worst of the
+    latest trials. With u uniform, z normal, and lo and hi a range that shrinks round C (for foragers, round B),
+    of every 30 beetles::
+
+        6 roll     p + 0.3 |p - W| +- 0.1 q, or one time in ten  p + tan(angle) |p - q|
+        6 breed    C + u (p - lo) + u' (p - hi)
+        7 forage   p + z (p - lo) + u (p - hi)
+        11 steal   B + z (|p - C| + |p - B|) / 2
+
+    Parameters
+    ----------
+    objective : callable
+        From a position to the number to minimise.
+    lower, upper : array_like
+        The corners of the box. No position outside it is tried.
+    beetles : int
+        The population, at least 4.
+    iterations : int
+        How many times each beetle moves.
+    seed : int
+        The same seed gives the same search.
+
+    Returns
+    -------
+    SearchResult
+
+    Examples
+    --------
+    >>> found = dung_beetle_search(lambda p: (p[0] - 3) ** 2 + (p[1] + 2) ** 2, [-10, -10], [10, 10])
+    >>> found.position.round().tolist()
+    [3.0, -2.0]
     """
     low, high = np.atleast_1d(np.asarray(lower, float)), np.atleast_1d(np.asarray(upper, float))
     if low.shape != high.shape or not (low <= high).all() or beetles < 4 or iterations < 0:

@@ -14,6 +14,18 @@ from lifeleft.errors import InputError
 
 
 class VMDTuning(NamedTuple):
+    """What `tune_vmd` returns.
+
+    Attributes
+    ----------
+    n_modes, alpha : int
+        The best settings found for `vmd`.
+    entropy : float
+        The least envelope entropy of any mode under them.
+    curve : ndarray, shape (iterations + 1,)
+        The best value at the start and after each iteration.
+    """
+
     n_modes: int
     alpha: int
     entropy: float
@@ -29,7 +41,34 @@ def tune_vmd(
     iterations: int = 20,
     seed: int = 0,
 ) -> VMDTuning:
-    """Search the whole numbers of modes and alpha that give one signal a mode of least envelope entropy."""
+    """Search for the settings of `vmd` that isolate a signal's impacts best.
+
+    Dung beetles minimise ``min over the modes of envelope_entropy(mode)``, over whole numbers.
+
+    Parameters
+    ----------
+    x : array_like, shape (time,)
+        One signal.
+    n_modes, alpha : (int, int)
+        The range of each, with both ends included.
+    beetles : int
+        The population, at least 4.
+    iterations : int
+        How many times each beetle moves.
+    seed : int
+        The same seed gives the same search.
+
+    Returns
+    -------
+    VMDTuning
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).normal(size=512) + 9 * (np.arange(512) % 128 == 64)
+    >>> found = tune_vmd(x, beetles=8, iterations=3)
+    >>> 3 <= found.n_modes <= 10, found.entropy < float(np.log10(512))
+    (True, True)
+    """
     signal = as_signal(x, min_samples=2)
     if signal.ndim != 1:
         raise InputError(f"VMD is tuned on one signal; got shape {signal.shape}")
@@ -50,9 +89,27 @@ def tune_vmd(
 
 
 def reconstruct(x: ArrayLike, modes: ArrayLike) -> np.ndarray:
-    """Add up the modes whose correlation with the signal exceeds the standard deviation of those correlations.
+    """Add up the modes that correlate with the signal.
 
-    The best correlated mode is always kept.
+    With rho the Pearson correlation of each mode with the signal, those with ``rho > std(rho)`` are kept, and always
+    the best one.
+
+    Parameters
+    ----------
+    x : array_like, shape (..., time)
+        The signals.
+    modes : array_like, shape (..., mode, time)
+        Their modes.
+
+    Returns
+    -------
+    ndarray, shape (..., time)
+
+    Examples
+    --------
+    >>> strong, faint = np.array([[4, 4, -4, -4], [1, -1, 1, -1]])
+    >>> reconstruct(strong + faint, [strong, faint]).tolist()
+    [4.0, 4.0, -4.0, -4.0]
     """
     signal, parts = as_signal(x), as_signal(modes)
     scale = spread(signal)
@@ -67,7 +124,28 @@ def reconstruct(x: ArrayLike, modes: ArrayLike) -> np.ndarray:
 
 
 def vmd_denoise(x: ArrayLike, n_modes: int = 10, alpha: float = 2338) -> np.ndarray:
-    """Decompose and reconstruct each signal, holding the modes of a few signals at a time."""
+    """Denoise each signal: ``reconstruct(x, vmd(x, n_modes, alpha).modes)``, for a few signals at a time.
+
+    Parameters
+    ----------
+    x : array_like, shape (..., time)
+        The signals.
+    n_modes : int
+        As in `vmd`. The defaults are the paper's optimum on XJTU-SY.
+    alpha : float
+        As in `vmd`.
+
+    Returns
+    -------
+    ndarray, shape (..., time)
+
+    Examples
+    --------
+    >>> tone = np.sin(0.2 * np.arange(2000))
+    >>> noisy = tone + np.random.default_rng(0).normal(0, 0.3, 2000)
+    >>> bool(np.std(vmd_denoise(noisy, n_modes=4) - tone) < 0.1)
+    True
+    """
     signal = as_signal(x, min_samples=2)
     rows = signal.reshape(-1, signal.shape[-1])
     chunks = np.array_split(rows, max(1, min(len(rows), rows.size // 32768)))

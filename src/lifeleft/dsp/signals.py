@@ -36,7 +36,22 @@ def spread(x: np.ndarray) -> np.ndarray:
 
 
 def standardise(x: ArrayLike) -> np.ndarray:
-    """Centre each signal and divide by its population standard deviation. A constant gives zeros."""
+    """Centre each signal and divide it by its population standard deviation: ``(x - mean(x)) / std(x)``.
+
+    Parameters
+    ----------
+    x : array_like, shape (..., time)
+        The signals. A constant gives zeros.
+
+    Returns
+    -------
+    ndarray of float64, shape (..., time)
+
+    Examples
+    --------
+    >>> standardise([[1, 5], [3, 3]]).tolist()
+    [[-1.0, 1.0], [0.0, 0.0]]
+    """
     signal = as_signal(x).astype(np.float64)
     signal -= signal[..., :1].copy()  # exactly zero for a constant, which subtracting the mean is not
     signal -= signal.mean(axis=-1, keepdims=True)
@@ -44,10 +59,27 @@ def standardise(x: ArrayLike) -> np.ndarray:
 
 
 def windows(x: ArrayLike, *, size: int = 4096, hop: int | None = None) -> np.ndarray:
-    """Cut signals into windows, shaped (..., window, time); disjoint unless `hop` is given.
+    """Cut signals into windows: ``x[j hop : j hop + size]``.
 
-    A shorter signal is one window. No sample is dropped: if some are left over, one more window ends
-    at the last sample.
+    No sample is dropped: if some are left over, one more window ends at the last sample.
+
+    Parameters
+    ----------
+    x : array_like, shape (..., time)
+        The signals.
+    size : int
+        The samples in a window. A shorter signal is one window.
+    hop : int, optional
+        The step from one window to the next. By default they are disjoint.
+
+    Returns
+    -------
+    ndarray, shape (..., window, time)
+
+    Examples
+    --------
+    >>> windows([1, 2, 3, 4, 5], size=2).tolist()
+    [[1.0, 2.0], [3.0, 4.0], [4.0, 5.0]]
     """
     signal = as_signal(x)
     if size < 1 or (hop is not None and hop < 1):
@@ -59,6 +91,25 @@ def windows(x: ArrayLike, *, size: int = 4096, hop: int | None = None) -> np.nda
 
 
 def resample(x: ArrayLike, *, samples: int) -> np.ndarray:
-    """Resample to `samples` points over the same duration, with an ideal anti-alias filter."""
+    """Resample each signal over the same duration, with an ideal anti-alias filter.
+
+    The spectrum is cut or padded with zeros: ``irfft(rfft(x), samples) * samples / len(x)``.
+
+    Parameters
+    ----------
+    x : array_like, shape (..., time)
+        The signals, taken to be periodic.
+    samples : int
+        The new length.
+
+    Returns
+    -------
+    ndarray, shape (..., samples)
+
+    Examples
+    --------
+    >>> resample(2 + np.cos(2 * np.pi * np.arange(8) / 8), samples=4).round(6).tolist()
+    [3.0, 2.0, 1.0, 2.0]
+    """
     signal = as_signal(x)
     return np.fft.irfft(np.fft.rfft(signal, norm="forward"), n=samples, norm="forward")

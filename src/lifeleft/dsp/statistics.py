@@ -21,10 +21,46 @@ _CHUNK_SAMPLES = 65536  # keeps the short-time spectra in the processor's cache
 def mixed_features(
     x: ArrayLike, *, rate_hz: float, columns: int = 32, bands: int = 8, frame: int = 128, hop: int = 32
 ) -> np.ndarray:
-    """The features of `FEATURE_NAMES`, shaped (..., 29). A ratio over zero is 0.
+    """The 29 time, frequency and entropy features of each signal, in the order of `FEATURE_NAMES`.
 
-    `columns` sizes the trajectory matrix of the singular entropy, `bands` the energy entropy, and `frame`
-    and `hop` the spectral kurtosis. All shrink to fit a short signal.
+    With ``c_k = mean((x - mean(x))^k)``, ``peak = max|x|``, s the power spectrum of the centred signal scaled to sum to
+    1, and ``H(p) = -sum(p ln p)``, those that are less than obvious are::
+
+        variance            c_2 n / (n - 1)           kurtosis               c_4 / c_2^2
+        skewness            c_3 / c_2^1.5             root_amplitude         mean(sqrt|x|)^2
+        waveform_factor     rms / mean|x|             peak_factor            peak / rms
+        impulse_factor      peak / mean|x|            clearance_factor       peak / root_amplitude
+        centroid_frequency  sum(f s)                  frequency_variance     sum((f - centroid)^2 s)
+        spectral_entropy    H(s)                      mean_square_frequency  sum(f^2 s)
+        singular_entropy    H of the trajectory matrix's singular values, scaled to sum to 1
+        energy_entropy      H of s summed over equal bands
+        sk_*                the moments of the spectral kurtosis across frequency
+
+    A ratio over zero is 0. `columns`, `bands` and `frame` shrink to fit a short signal.
+
+    Parameters
+    ----------
+    x : array_like, shape (..., time)
+        Signals of at least 16 samples.
+    rate_hz : float
+        The sample rate.
+    columns : int
+        Of the trajectory matrix.
+    bands : int
+        For the energy entropy.
+    frame, hop : int
+        The length of the spectral kurtosis's frames, and the step between them, in samples.
+
+    Returns
+    -------
+    ndarray, shape (..., 29)
+
+    Examples
+    --------
+    >>> sine = np.sin(2 * np.pi * 50 * np.arange(4000) / 4000)
+    >>> found = dict(zip(FEATURE_NAMES, mixed_features(sine, rate_hz=4000).round(3).tolist()))
+    >>> found["kurtosis"], found["peak_factor"], found["centroid_frequency"]
+    (1.5, 1.414, 50.0)
     """
     signal = as_signal(x, min_samples=16)
     if not rate_hz > 0 or min(columns, bands, hop) < 1 or frame < 16:

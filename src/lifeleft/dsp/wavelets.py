@@ -41,7 +41,28 @@ def _scalings(q: float, redundancy: float) -> tuple[float, float]:
 
 
 def max_tqwt_levels(samples: int, *, q: float, redundancy: float = 3) -> int:
-    """The most levels whose shortest sub-band still has about 8 coefficients."""
+    """The most levels whose shortest sub-band still has about 8 coefficients.
+
+    ``floor(ln(beta samples / 8) / ln(1 / alpha))``, with alpha and beta as in `tqwt`.
+
+    Parameters
+    ----------
+    samples : int
+        The length of the signal.
+    q : float
+        The Q-factor, at least 1. The higher it is, the longer the wavelets ring.
+    redundancy : float
+        About how many coefficients there are to a sample; above 1.
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
+    >>> max_tqwt_levels(4096, q=3)
+    30
+    """
     alpha, beta = _scalings(q, redundancy)
     return max(0, math.floor(math.log(beta * (samples + samples % 2) / 8) / math.log(1 / alpha)))
 
@@ -71,9 +92,32 @@ def bands(samples: int, q: float, redundancy: float, levels: int) -> tuple[Band,
 
 
 def tqwt(x: ArrayLike, *, q: float, redundancy: float = 3, levels: int | None = None) -> list[np.ndarray]:
-    """The `levels + 1` sub-bands, highest frequency first; by default as many levels as fit.
+    """The tunable-Q wavelet transform of each signal.
 
-    The frame is tight, so energy is kept. An odd length is padded with one zero.
+    Each level splits the low band of the level before into its lowest alpha and its highest beta, where
+    ``beta = 2 / (q + 1)`` and ``alpha = 1 - beta / redundancy``. The frame is tight, so energy is kept.
+
+    Parameters
+    ----------
+    x : array_like, shape (..., time)
+        The signals. An odd length is padded with one zero.
+    q : float
+        The Q-factor, at least 1. The higher it is, the longer the wavelets ring.
+    redundancy : float
+        About how many coefficients there are to a sample; above 1.
+    levels : int, optional
+        By default, as many as fit.
+
+    Returns
+    -------
+    list of ndarray
+        The `levels` + 1 sub-bands, the highest frequencies first.
+
+    Examples
+    --------
+    >>> subbands = tqwt(np.arange(64) % 2, q=1, levels=3)
+    >>> [len(each) for each in subbands], round(float(sum(each @ each for each in subbands)), 6)
+    ([64, 42, 28, 18], 32.0)
     """
     signal = as_signal(x, min_samples=2)
     samples = signal.shape[-1] + signal.shape[-1] % 2
@@ -86,7 +130,27 @@ def tqwt(x: ArrayLike, *, q: float, redundancy: float = 3, levels: int | None = 
 
 
 def inverse_tqwt(subbands: Sequence[ArrayLike], *, samples: int, q: float, redundancy: float = 3) -> np.ndarray:
-    """The signal of `samples` points that the sub-bands synthesise: the adjoint and inverse of `tqwt`."""
+    """The signal that sub-bands synthesise: the adjoint of `tqwt`, and so its inverse.
+
+    Parameters
+    ----------
+    subbands : sequence of array_like
+        As `tqwt` returns them.
+    samples : int
+        The length of the signal.
+    q, redundancy : float
+        As given to `tqwt`.
+
+    Returns
+    -------
+    ndarray, shape (..., samples)
+
+    Examples
+    --------
+    >>> x = np.arange(101.0)
+    >>> np.allclose(inverse_tqwt(tqwt(x, q=2), samples=101, q=2), x)
+    True
+    """
     parts = [as_signal(subband) for subband in subbands]
     layout = bands(samples + samples % 2, q, redundancy, len(parts) - 1)
     if [part.shape[-1] for part in parts] != [band.length for band in layout]:
@@ -98,5 +162,28 @@ def inverse_tqwt(subbands: Sequence[ArrayLike], *, samples: int, q: float, redun
 
 
 def wavelet_norms(samples: int, *, q: float, redundancy: float = 3, levels: int) -> np.ndarray:
-    """For each sub-band, the 2-norm of the signal that one unit coefficient synthesises."""
+    """For each sub-band, the 2-norm of the signal that one unit coefficient synthesises.
+
+    For n coefficients and the gain g over the sub-band's bins, ``nu^2 = (2 sum(g^2) - g[0]^2 - g[-1]^2) / n``.
+
+    Parameters
+    ----------
+    samples : int
+        The length of the signal.
+    q : float
+        The Q-factor, at least 1. The higher it is, the longer the wavelets ring.
+    redundancy : float
+        About how many coefficients there are to a sample; above 1.
+    levels : int
+        Of the transform.
+
+    Returns
+    -------
+    ndarray, shape (levels + 1,)
+
+    Examples
+    --------
+    >>> round(float(wavelet_norms(4096, q=3, levels=27)[0]), 4)
+    0.8164
+    """
     return np.array([band.norm for band in bands(samples + samples % 2, q, redundancy, levels)])

@@ -17,6 +17,14 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     n_components: int
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Embed the rows.
+
+        Parameters
+        ----------
+        X : array_like, shape (row, feature)
+            In time order.
+        y : ignored
+        """
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         if min(self.n_neighbors, self.n_components) < 1:
             raise InputError("n_neighbors and n_components must be at least 1")
@@ -27,10 +35,32 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return self
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
+        """Embed the rows, and return their coordinates.
+
+        Parameters
+        ----------
+        X : array_like, shape (row, feature)
+            In time order.
+        y : ignored
+
+        Returns
+        -------
+        ndarray, shape (row, n_components)
+        """
         return self.fit(X).embedding_
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Place unseen rows, each by itself, without refitting."""
+        """Place unseen rows, each by itself, without refitting.
+
+        Parameters
+        ----------
+        X : array_like, shape (row, feature)
+            In any order.
+
+        Returns
+        -------
+        ndarray, shape (row, n_components)
+        """
         check_is_fitted(self)
         return self._place(validate_data(self, X, dtype=np.float64, reset=False)) * self.signs_
 

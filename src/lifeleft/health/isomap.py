@@ -9,10 +9,33 @@ from lifeleft.health.neighbours import nearest
 
 
 class Isomap(Embedding):
-    """Classical scaling of shortest-path distances over the neighbour graph.
+    """Coordinates that keep the distances along the neighbour graph (ISOMAP).
 
-    Paths are taken from `n_landmarks` rows spread over the data, so time and memory grow in step with the rows.
-    With at least as many landmarks as rows it is exact; by default that holds up to 1,000 rows.
+    With D the shortest-path distances and J the centring matrix, they are the leading eigenvectors of ``-J D^2 J / 2``,
+    each times the root of its eigenvalue. Separate pieces of the graph are joined at their closest rows.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many nearest rows each row is joined to.
+    n_components : int
+        The coordinates to find. Each is turned so that it rises with time.
+    n_landmarks : int, optional
+        Paths are taken from this many rows, spread over the data, so time and memory grow in step with the rows. With
+        as many landmarks as rows it is exact; by default that holds up to 1,000 rows.
+
+    Attributes
+    ----------
+    embedding_ : ndarray, shape (row, n_components)
+        The coordinates of the fitted rows.
+
+    Examples
+    --------
+    A half circle unrolls to its length, pi.
+
+    >>> angle = np.linspace(0, np.pi, 200)
+    >>> round(float(np.ptp(Isomap().fit_transform(np.c_[np.cos(angle), np.sin(angle)]))), 2)
+    3.14
     """
 
     def __init__(self, *, n_neighbors: int = 10, n_components: int = 1, n_landmarks: int | None = None) -> None:

@@ -14,10 +14,37 @@ from lifeleft.errors import InputError
 
 
 class KFCM(ClusterMixin, BaseEstimator):
-    """Two clusters of rows in time order: 0 starts at the first `edge` share of them, 1 at the last.
+    """Kernel fuzzy c-means of a whole life into two clusters: 0 is healthy and 1 degrading.
 
-    `sigma` is the Gaussian kernel's width; by default the rows' standard deviation. After `fit`, `onset_`
-    is the first prediction time: the number of rows before the degrading cluster takes over.
+    With ``K(x, v) = exp(-|x - v|^2 / sigma^2)``, it minimises ``sum(u^m (1 - K))`` over the memberships u and the
+    centres v, by turns.
+
+    Parameters
+    ----------
+    m : float
+        The fuzziness, above 1.
+    sigma : float, optional
+        The kernel's width. By default, the rows' standard deviation.
+    edge : float
+        The centres start at the means of this share of the first rows, and of the last.
+    tol : float
+        Stop once no membership moves by this much.
+    max_iter : int
+        Stop here in any case.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray, shape (2, feature)
+    memberships_ : ndarray, shape (row, 2)
+    labels_ : ndarray, shape (row,)
+        The nearer centre.
+    onset_ : int
+        The first prediction time: the number of rows before the degrading cluster takes over.
+
+    Examples
+    --------
+    >>> KFCM().fit([[0.1], [0.0], [0.2], [0.1], [0.8], [1.0]]).onset_
+    4
     """
 
     def __init__(
@@ -26,6 +53,14 @@ class KFCM(ClusterMixin, BaseEstimator):
         self.m, self.sigma, self.edge, self.tol, self.max_iter = m, sigma, edge, tol, max_iter
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Find the clusters and the onset.
+
+        Parameters
+        ----------
+        X : array_like, shape (row, feature)
+            One whole life, in time order.
+        y : ignored
+        """
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         if self.m <= 1 or (self.sigma is not None and self.sigma <= 0):
             raise InputError("m must be above 1, and sigma above 0")
@@ -47,7 +82,17 @@ class KFCM(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The nearer centre of each row."""
+        """The nearer centre of each row.
+
+        Parameters
+        ----------
+        X : array_like, shape (row, feature)
+            In any order.
+
+        Returns
+        -------
+        ndarray of int, shape (row,)
+        """
         check_is_fitted(self)
         return self._squares(validate_data(self, X, dtype=np.float64, reset=False)).argmin(axis=1)
 
@@ -61,12 +106,49 @@ class KFCM(ClusterMixin, BaseEstimator):
 
 
 def first_prediction_time(degrading: ArrayLike) -> int:
-    """The j in 1..n-1 for which "rows 1..j healthy, the rest degrading" is wrong least often; the earliest on ties."""
+    """Where the healthy rows give way to the degrading ones, although they may interleave.
+
+    It is the j in 1..n-1 that minimises ``sum(degrading[:j]) + sum(not degrading[j:])``; the earliest on ties.
+
+    Parameters
+    ----------
+    degrading : array_like of bool, shape (row,)
+        In time order.
+
+    Returns
+    -------
+    int
+        The number of healthy rows.
+
+    Examples
+    --------
+    >>> first_prediction_time([0, 1, 0, 0, 1, 1, 0, 1])
+    4
+    """
     return int(np.cumsum(2 * np.asarray(degrading, int) - 1)[:-1].argmin()) + 1
 
 
 def piecewise_labels(rows: int, onset: int) -> np.ndarray:
-    """1 up to row `onset` (counting from 1), then falling evenly to 0 at the last row. Onset 1 is the linear label."""
+    """Labels that stay at 1 until the onset, and then fall evenly to 0 at the last row.
+
+    ``y_i = min(1, (rows - i) / (rows - onset))``, with i counted from 1.
+
+    Parameters
+    ----------
+    rows : int
+        The length of the life.
+    onset : int
+        The last row labelled 1. An onset of 1 gives the linear label.
+
+    Returns
+    -------
+    ndarray, shape (rows,)
+
+    Examples
+    --------
+    >>> piecewise_labels(5, onset=3).tolist()
+    [1.0, 1.0, 1.0, 0.5, 0.0]
+    """
     if not 1 <= onset < rows:
         raise InputError(f"the onset must be from 1 to {rows - 1}, not {onset}")
     return np.minimum(1, np.arange(rows)[::-1] / (rows - onset))

@@ -12,9 +12,35 @@ _DENSE_ROWS = 400
 
 
 class LLE(Embedding):
-    """The coordinates that each row's neighbour weights rebuild best.
+    """Coordinates that each row's neighbour weights rebuild best (locally linear embedding).
 
-    Past `max_rows`, evenly spread rows are fitted and the others are placed as unseen rows are.
+    Row i of W holds the weights, summing to 1, that best rebuild row i from its neighbours. The coordinates are the
+    eigenvectors of ``(I - W)^T (I - W)`` with the least eigenvalues, the constant one aside.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many nearest rows each row is joined to.
+    n_components : int
+        The coordinates to find. Each is turned so that it rises with time.
+    reg : float
+        This share of its trace is added to the diagonal of each neighbourhood's Gram matrix.
+    max_rows : int
+        Past this many, evenly spread rows are fitted, and the others are placed as unseen rows are.
+
+    Attributes
+    ----------
+    embedding_ : ndarray, shape (row, n_components)
+        The coordinates of the fitted rows.
+    weights_ : sparse matrix
+        W.
+
+    Examples
+    --------
+    >>> angle = np.linspace(0, 4, 200)
+    >>> unrolled = LLE().fit_transform(np.c_[np.cos(angle), np.sin(angle)])[:, 0]
+    >>> bool((np.diff(unrolled) > 0).all())
+    True
     """
 
     def __init__(
