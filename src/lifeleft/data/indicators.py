@@ -25,6 +25,12 @@ AMPLITUDES = ("level", "std", "rms", "peak", "peak_to_peak")
 SHAPES = ("kurtosis", "crest_factor")
 """The statistics that say how impulsive a signal is, whatever its size."""
 
+PARTS = ("outer_race", "inner_race", "rolling_element", "cage")
+FAMILIES = (*PARTS, "bearing_family")
+"""The strength of each part's fault frequency, and of a family of lines that is a bearing's but fits no part."""
+ORDERS = ("1x", "2x", "harmonics", "half_orders", "vane_pass", "gear_mesh", "mesh_sidebands")
+"""The levels of the machine's own lines."""
+
 _WORDS = {"rms": "RMS", "std": "RMS", "peak_to_peak": "peak-to-peak"}
 
 
@@ -33,7 +39,7 @@ class Indicator(NamedTuple):
 
     quantity: Quantity
     statistic: str
-    """One of `AMPLITUDES`, `SHAPES` or `BANDS`, or the name of a spectral line."""
+    """One of `AMPLITUDES`, `SHAPES` or `BANDS`, or of the spectral lines in `FAMILIES` and `ORDERS`."""
     direction: str = ""
     """The axis or channel; empty if the source names none."""
     unit: str = ""
@@ -60,6 +66,8 @@ class Indicator(NamedTuple):
         """In words, such as "velocity RMS (x)". An amplitude with no unit is not known to be acceleration."""
         if self.statistic in BANDS:
             words = "{} at {:,} to {:,} Hz".format(self.quantity, *BANDS[self.statistic])
+        elif self.statistic in FAMILIES:
+            words = f"strength of the {self.statistic.replace('_', ' ')} lines"
         else:
             words = _WORDS.get(self.statistic) or self.statistic.replace("_", " ")
             if self.quantity != Quantity.ACCELERATION or self.unit:

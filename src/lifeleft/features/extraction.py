@@ -2,7 +2,7 @@
 
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import groupby
@@ -10,13 +10,19 @@ from itertools import groupby
 import numpy as np
 
 from lifeleft import parallel, progress
+from lifeleft.data.geometry import fault_orders
 from lifeleft.data.history import History
+from lifeleft.data.indicators import Quantity
 from lifeleft.data.signals import Signal, Source, Spectrum, Waveform, acceleration_waveform
 from lifeleft.errors import DamagedFileError, InputError, LifeleftWarning, about
 from lifeleft.features import cache, quality
 from lifeleft.features.levels import Columns, spectrum_levels, waveform_levels
 from lifeleft.features.sets import CustomFeatures, FeatureSet
+from lifeleft.features.signatures import line_indicators
+from lifeleft.features.spectra import differentiated, live_channels
 from lifeleft.features.vitals import vitals_of
+
+Orders = Mapping[str, float]
 
 _BATCH_SAMPLES = 2**18
 _NO_ROWS = np.empty((0, 0))
@@ -55,8 +61,11 @@ def measure(history: History, feature_set: FeatureSet | None = None) -> Measurem
             feature_set.check(first)
     if not history.sources:
         return Measurements(np.zeros(len(history), MEASURED), dict(history.table), _NO_ROWS)
-    signals = history.first_signals()
-    whole = _measure_alike([signals], feature_set) if len(history) == 1 else _measure_all(history, signals, feature_set)
+    signals, orders = history.first_signals(), fault_orders(history.asset.geometry, history.asset.orders)
+    if len(history) == 1:
+        whole = _measure_alike([signals], history.log["rpm"].tolist(), orders, feature_set)
+    else:
+        whole = _measure_all(history, signals, orders, feature_set)
     for reason in whole.skipped[:10]:
         warnings.warn(f"skipped {reason}", LifeleftWarning, stacklevel=2)
     ready = {
@@ -66,10 +75,13 @@ def measure(history: History, feature_set: FeatureSet | None = None) -> Measurem
     return replace(whole, indicators=whole.indicators | ready)
 
 
-def _measure_all(history: History, first: Sequence[Signal], feature_set: FeatureSet | None) -> Measurements:
+def _measure_all(
+    history: History, first: Sequence[Signal], orders: Orders, feature_set: FeatureSet | None
+) -> Measurements:
     size = max(1, _BATCH_SAMPLES // max(1, sum(signal.values.size for signal in first)))
-    batches = [history.sources[start : start + size] for start in range(0, len(history), size)]
-    parts, work = [], partial(_measure_batch, feature_set, history.name)
+    recordings = list(zip(history.sources, history.log["rpm"].tolist(), strict=True))
+    batches = [recordings[start : start + size] for start in range(0, len(history), size)]
+    parts, work = [], partial(_measure_batch, feature_set, history.name, orders)
     with progress.task(f"Measuring {history.name}", len(history)) as advance:
         for part in parallel.map(work, batches, processes=bool(feature_set)):
             parts.append(part)
@@ -96,10 +108,15 @@ def joined(parts: Sequence[Measurements]) -> Measurements:
     return Measurements(recordings, indicators, rows, tuple(reason for part in parts for reason in part.skipped))
 
 
-def _measure_batch(feature_set: FeatureSet | None, name: str, sources: Sequence[Source | None]) -> Measurements:
-    loaded = [_load(source, feature_set, name) for source in sources]
-    runs = groupby(loaded, lambda each: each if isinstance(each, str) else [_layout(signal) for signal in each])
-    return joined([_measure_alike(list(alike), feature_set) for _, alike in runs])
+def _measure_batch(
+    feature_set: FeatureSet | None, name: str, orders: Orders, batch: Sequence[tuple[Source | None, float]]
+) -> Measurements:
+    loaded = [(_load(source, feature_set, name), rpm) for source, rpm in batch]
+    parts = []
+    for _, run in groupby(loaded, lambda each: each[0] if isinstance(each[0], str) else list(map(_layout, each[0]))):
+        alike, rpms = zip(*run, strict=True)
+        parts.append(_measure_alike(list(alike), rpms, orders, feature_set))
+    return joined(parts)
 
 
 def _layout(signal: Signal) -> tuple[object, ...]:
@@ -125,31 +142,61 @@ def _load(source: Source | None, feature_set: FeatureSet | None, name: str) -> S
     return signals
 
 
-def _measure_alike(loaded: list, feature_set: FeatureSet | None) -> Measurements:
+def _measure_alike(loaded: list, rpms: Sequence[float], orders: Orders, feature_set: FeatureSet | None) -> Measurements:
     """Recordings whose signals have the same layouts."""
     recordings, first = np.zeros(len(loaded), MEASURED), loaded[0]
     if isinstance(first, str):
         recordings["flags"] = quality.Flag.DAMAGED
         return Measurements(recordings, {}, _NO_ROWS, tuple(loaded))
-    indicators: Columns = {}
     rows, main = _NO_ROWS, acceleration_waveform(first)
+    levels: list[Columns] = []
+    live: list[list[Signal]] = [[] for _ in loaded]
     # Where two signals give the same indicator, that of the wider span stands, and of those the waveform's.
     for place in sorted(range(len(first)), key=lambda n: (_top_hz(first[n]), isinstance(first[n], Waveform))):
-        signal = first[place]
+        signal, alike = first[place], [signals[place] for signals in loaded]
         recordings["setup"] = zlib.crc32(f"{_top_hz(signal):.1e}".encode())
         recordings["samples"] = signal.values.shape[1]
         if isinstance(signal, Spectrum):
-            each = [spectrum_levels(signals[place]) for signals in loaded]
-            indicators |= {name: np.concatenate([levels[name] for levels in each]) for name in each[0]}
-            continue
-        stack = np.stack([signals[place].values for signals in loaded])
-        flags, alive = quality.checked(stack)
-        recordings["flags"] |= flags
-        indicators |= waveform_levels(stack, signal.rate_hz, signal.channels, signal.quantity, alive)
-        if feature_set and main and signal is main:
-            rows = _feature_rows(feature_set, signal, stack)
-            recordings["windows"] = len(rows) // len(loaded)
-    return Measurements(recordings, indicators, rows)
+            each = [spectrum_levels(spectrum) for spectrum in alike]
+            levels.append({name: np.concatenate([found[name] for found in each]) for name in each[0]})
+        else:
+            stack = np.stack([waveform.values for waveform in alike])
+            flags, alive = quality.checked(stack)
+            recordings["flags"] |= flags
+            if feature_set and main and signal is main:
+                rows = _feature_rows(feature_set, signal, stack)
+                recordings["windows"] = len(rows) // len(loaded)
+            columns, alike = _measure_waveforms(alike, stack, alive)
+            levels.append(columns)
+        for signals, one in zip(live, alike, strict=True):
+            signals.append(one)
+    return Measurements(recordings, _with_lines(levels, live, rpms, orders), rows)
+
+
+def _measure_waveforms(alike: list[Waveform], stack: np.ndarray, alive: np.ndarray) -> tuple[Columns, list[Waveform]]:
+    """Their levels, and the waveforms as their lines are sought in: live channels, of acceleration for velocity."""
+    like = alike[0]
+    columns = waveform_levels(stack, like.rate_hz, like.channels, like.quantity, alive)
+    if like.quantity == Quantity.VELOCITY:  # it shows the machine; its derivative shows the bearing
+        stack = differentiated(stack, like.rate_hz)
+        columns = {each: values for each, values in columns.items() if each.statistic in ("rms", "peak")}
+        columns |= waveform_levels(stack, like.rate_hz, like.channels, Quantity.ACCELERATION, alive)
+    return columns, [live_channels(*each) for each in zip(alike, stack, alive, strict=True)]
+
+
+def _with_lines(levels: list[Columns], live: list[list[Signal]], rpms: Sequence[float], orders: Orders) -> Columns:
+    """The levels of each signal, rid of the machine's lines, and the indicators that the lines give."""
+    lines: Columns = {}
+    for row, (signals, rpm) in enumerate(zip(live, rpms, strict=True)):
+        values, ceilings = line_indicators(signals, rpm, orders)
+        for indicator, value in values.items():
+            if indicator not in lines:
+                lines[indicator] = np.full(len(live), np.nan)
+            lines[indicator][row] = value
+        for place, ceiling in ceilings.items():
+            for indicator in ceiling.keys() & levels[place].keys():
+                levels[place][indicator][row] = min(levels[place][indicator][row], ceiling[indicator])
+    return {indicator: values for columns in (*levels, lines) for indicator, values in columns.items()}
 
 
 def _feature_rows(feature_set: FeatureSet, like: Waveform, stack: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ import numpy as np
 
 from lifeleft.data.indicators import BAND_EDGES_HZ, BANDS, UNITS, Indicator, Quantity
 from lifeleft.data.signals import Spectrum
-from lifeleft.data.units import GRAVITY
+from lifeleft.dsp.lines import HANN_BANDWIDTH
+from lifeleft.features.spectra import MM_S_PER_G_HZ
 from lifeleft.jit import kernel
 
 Columns = dict[Indicator, np.ndarray]
@@ -18,8 +19,6 @@ _LEVEL, _RMS, _PEAK, _KURTOSIS, _FIRST_BAND = range(5)
 _GAUSSIAN_ROOT_AMPLITUDE = 0.67598
 _SPIKE = 3.0  # times the level; noise passes it at one sample in 400
 _FEWEST_LINES = 8  # fewer make too noisy a band level
-_HANN_BANDWIDTH = 1.5  # lines; analysers taper with a Hann window, so their lines' powers sum to this much too much
-_MM_S2_PER_G = 1000 * GRAVITY
 
 
 @lru_cache(maxsize=256)
@@ -100,7 +99,7 @@ def spectrum_levels(spectrum: Spectrum) -> Columns:
     """Of one recording. Acceleration and velocity each give the other, so either gives the same indicators."""
     shown = spectrum.frequencies_hz > 0
     hz, power = spectrum.frequencies_hz[shown], np.nan_to_num(spectrum.values[:, shown].astype(float)) ** 2
-    power /= _HANN_BANDWIDTH
+    power /= HANN_BANDWIDTH  # analysers taper with a Hann window
 
     def level(of: np.ndarray, low_hz: float, high_hz: float) -> np.ndarray | None:
         lines = (hz >= low_hz) & (hz < high_hz)
@@ -109,9 +108,10 @@ def spectrum_levels(spectrum: Spectrum) -> Columns:
     if spectrum.quantity == Quantity.ENVELOPE:
         levels = {(Quantity.ENVELOPE, "rms"): level(power, 0, np.inf)}
     else:
-        to_velocity = (_MM_S2_PER_G / (2 * np.pi * hz)) ** 2
+        to_velocity = (MM_S_PER_G_HZ / hz) ** 2
         acceleration = power if spectrum.quantity == Quantity.ACCELERATION else power / to_velocity
         levels = {
+            (Quantity.ACCELERATION, "level"): level(acceleration, 0, np.inf),
             (Quantity.ACCELERATION, "rms"): level(acceleration, 0, np.inf),
             (Quantity.VELOCITY, "rms"): level(acceleration * to_velocity, *ISO_BAND_HZ),
             **{(Quantity.ACCELERATION, name): level(acceleration, *edges) for name, edges in BANDS.items()},

@@ -14,6 +14,8 @@ LEVEL, RMS, PEAK, KURTOSIS, FIRST_BAND = range(5)
 
 def vitals_of(indicators: Mapping[Indicator, np.ndarray], count: int) -> np.ndarray:
     vitals = np.full((count, len(VITALS)), np.nan)
+    if any(each.quantity == "acceleration" and each.statistic == "level" for each in indicators):
+        indicators = {each: values for each, values in indicators.items() if each.quantity == "acceleration"}
     choices = {"level": ("level", "std", "rms", "peak", "peak_to_peak"), "rms": ("std", "rms")}
     for column, name in enumerate(VITALS):
         for statistic in choices.get(name, (name,)):

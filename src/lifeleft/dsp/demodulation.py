@@ -1,0 +1,60 @@
+"""Demodulating bands of a spectrum that is already at hand, and choosing which."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from lifeleft.dsp.lines import hann_power
+
+_STRETCHES = 8
+
+
+@lru_cache(maxsize=256)
+def quick_length(most: int) -> int:
+    """The longest FFT of at most `most` points with no prime factor above 5."""
+    odd = [3**threes * 5**fives for threes in range(5) for fives in range(5)]
+    return max(factor << (most // factor).bit_length() - 1 for factor in odd if factor <= most)
+
+
+def squared_envelope(band: np.ndarray) -> np.ndarray:
+    """Of the band whose FFT bins are given. Shifted to 0 Hz, a band needs only as many samples as it has bins."""
+    analytic = np.fft.ifft(band[..., : quick_length(band.shape[-1])])
+    return analytic.real**2 + analytic.imag**2
+
+
+def modulation_power(squared: np.ndarray, bins: int) -> np.ndarray:
+    """The spectrum of one squared envelope, under a Hann taper: each line's squared depth of modulation.
+
+    The depth is the line's amplitude over the envelope's mean. It is 0 for noise, and nears 2 for bare impacts.
+    """
+    sample = np.sort(squared[:: max(1, len(squared) // 1000) | 1])
+    limit = 2 * sample[int(0.97 * len(sample))]  # a lone spike would raise the whole floor
+    spectrum = np.fft.rfft(np.minimum(squared, limit), norm="forward")[: bins + 1]
+    mean = spectrum[0].real - spectrum[1].real  # under the taper too, since filtering disturbs the ends
+    spectrum[0] = 0
+    return hann_power(spectrum * np.float32(2**0.5 / max(mean, 1e-30)))
+
+
+def band_kurtosis(squared: np.ndarray) -> np.ndarray:
+    """The spectral kurtosis of bands, from their squared envelopes: mean(e^2) / mean(e)^2 - 2, which is 0 for noise.
+
+    It is the median over several stretches, so that a lone spike does not count.
+    """
+    count = min(_STRETCHES, max(1, squared.shape[-1] // 64))
+    parts = squared[..., : squared.shape[-1] // count * count].reshape(*squared.shape[:-1], count, -1)
+    return np.median((parts**2).mean(axis=-1) / np.maximum(parts.mean(axis=-1) ** 2, 1e-30), axis=-1) - 2
+
+
+def impulsive_bands(spectrum: np.ndarray, narrowest: int, count: int) -> list[tuple[int, int]]:
+    """The first and last bins of the `count` bands of highest spectral kurtosis, as in Antoni's kurtogram.
+
+    The bands are halves, quarters and so on of the spectrum, half overlapping, of at least `narrowest` bins.
+    """
+    bands: list[tuple[float, int, int]] = []
+    width = len(spectrum) // 2
+    while width >= max(narrowest, 32, len(spectrum) // 32 - 1):
+        rows = np.lib.stride_tricks.sliding_window_view(spectrum, width)[width // 2 :: width // 2]
+        for number, kurtosis in enumerate(band_kurtosis(squared_envelope(rows)).tolist(), start=1):
+            bands.append((kurtosis, number * (width // 2), number * (width // 2) + width))
+        width //= 2
+    return [(first, end) for _, first, end in sorted(bands, reverse=True)[:count]]

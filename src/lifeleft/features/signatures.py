@@ -1,0 +1,177 @@
+"""The indicators that take a recording's spectral lines: the velocity, the machine's orders and a bearing's families."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lifeleft.data.indicators import BANDS, FAMILIES, ORDERS, Indicator, Quantity
+from lifeleft.data.signals import Signal, Waveform
+from lifeleft.dsp.lines import HANN_BANDWIDTH, hann_power, line_at
+from lifeleft.features.families import Family, find_families, matching_part, probable_part
+from lifeleft.features.levels import ISO_BAND_HZ
+from lifeleft.features.shaft import Shaft, order_levels
+from lifeleft.features.spectra import MM_S_PER_G_HZ
+from lifeleft.features.survey import Survey, View, at_steady_speed, survey, transformed
+from lifeleft.jit import kernel
+
+Values = dict[Indicator, float]
+
+CLEAR = 8.0
+"""The strength from which a family of lines counts as a fault."""
+SHORTEST_FOR_VELOCITY_S = 0.15
+"""The bins of a shorter recording are too wide to begin at 10 Hz, so it has no velocity RMS."""
+
+# Faint lines of every part show in sound bearings. Those of the inner race and the cage are the deepest of them, and
+# deepen when any other part is damaged.
+_LEAST_DEPTH = {"inner_race": 0.6, "cage": 0.8}
+_USUAL_LEAST_DEPTH = 0.3
+_NARROW_BAND = 1.5  # times as deep: in a narrow band, the faint lines of a sound bearing can be all that there is
+_LEAST_MM_S = 1.5  # of a family in the plain spectrum; sound bearings under load give up to about this
+_MATTERS = 0.1  # of a level's power; machine lines with less, leakage and all, leave the level as it is
+
+
+class Sighting(NamedTuple):
+    """A family of lines in one spectrum, and what it says."""
+
+    part: str
+    """One of `FAMILIES`."""
+    strength: float
+    family: Family
+    view: View
+    direct: bool
+    """Whether it is in the plain spectrum, not an envelope's."""
+
+
+def sightings(found: Survey, orders: Mapping[str, float]) -> list[Sighting]:
+    """Every family in the survey. With no `orders`, a part is the probable one.
+
+    A family's strength is its score over the noise, or its size as a multiple of a sound bearing's, whichever is less:
+    a long recording makes the faintest lines prominent. The size is scaled so that both are `CLEAR` at the threshold.
+    """
+    seen = []
+    for direct, views in ((False, found.envelopes), (True, found.direct.values())):
+        for view in views:
+            for family in find_families(view.spectrum.lines, view.sources, found.shaft):
+                part = matching_part(family, found.shaft, orders) if orders else probable_part(family, found.shaft)
+                if family.hz < found.shaft.hz and part != "cage":
+                    continue  # a belt, or another shaft
+                if direct:
+                    size = family.velocity * MM_S_PER_G_HZ / _LEAST_MM_S if family.harmonics >= 3 else 0.0
+                else:
+                    least = _LEAST_DEPTH.get(part or "", _USUAL_LEAST_DEPTH)
+                    size = family.amplitude / least / (1 if view.broad else _NARROW_BAND)
+                seen.append(Sighting(part or FAMILIES[-1], min(family.score, CLEAR * size), family, view, direct))
+    return seen
+
+
+def line_indicators(
+    signals: Sequence[Signal], rpm: float, orders: Mapping[str, float]
+) -> tuple[Values, dict[int, Values]]:
+    """Of one recording's live channels: new indicators, and for each signal's place, its levels without the
+    machine's lines, where these matter.
+    """
+    turn_hz, steady = rpm / 60, []
+    for signal in signals:
+        if isinstance(signal, Waveform) and signal.pulses_s is not None:
+            signal, measured_hz = at_steady_speed(signal)
+            turn_hz = measured_hz or turn_hz
+        steady.append(signal)
+    found = survey(steady, turn_hz) if turn_hz > 0 else None
+    values = velocity_levels(steady, found)
+    if not found:
+        return values, {}
+    ceilings: dict[int, Values] = {}
+    for key, view in found.direct.items():
+        ceilings.setdefault(key[0], {}).update(_ceilings(view, found.remainders[key]))
+    return values | machine_levels(found) | _strengths(found, orders), ceilings
+
+
+def velocity_levels(signals: Sequence[Signal], found: Survey | None) -> Values:
+    """The velocity RMS over ISO 20816-3's band, of each acceleration waveform that is long enough."""
+    values = {}
+    for place, signal in enumerate(signals):
+        if not isinstance(signal, Waveform) or signal.quantity != Quantity.ACCELERATION:
+            continue
+        if signal.values.shape[1] < SHORTEST_FOR_VELOCITY_S * signal.rate_hz or not signal.channels:
+            continue
+        if found and (place, signal.channels[0]) in found.direct:
+            spectra = [found.direct[place, channel].spectrum for channel in signal.channels]
+            powers, step_hz = [each.power for each in spectra], spectra[0].step_hz
+        else:
+            rows, step_hz = transformed(signal)
+            powers = [hann_power(row[: int(ISO_BAND_HZ[1] / step_hz) + 2]) for row in rows]
+        bins = np.arange(
+            max(2, round(ISO_BAND_HZ[0] / step_hz)), min(int(ISO_BAND_HZ[1] / step_hz) + 1, len(powers[0]))
+        )
+        for channel, power in zip(signal.channels, powers, strict=True):
+            if len(bins):
+                rms = np.sqrt((power[bins] / bins**2).sum() / HANN_BANDWIDTH) * MM_S_PER_G_HZ / step_hz
+                values[Indicator(Quantity.VELOCITY, "rms", channel, "mm/s")] = rms
+    return values
+
+
+def machine_levels(found: Survey) -> Values:
+    """The `ORDERS` of each channel where the shaft's speed shows, and how deeply each turn modulates its envelope."""
+    values: Values = {}
+    shaft = found.shaft
+    for view in found.direct.values() if shaft.confirmed else ():
+        levels = order_levels(view.spectrum.lines, view.sources, shaft.hz)
+        for name, level in zip(ORDERS, levels.tolist(), strict=True):
+            quantity, unit = (Quantity.ACCELERATION, "g") if "mesh" in name else (Quantity.VELOCITY, "mm/s")
+            values[Indicator(quantity, name, view.channel, unit)] = level
+    for view in found.envelopes if shaft.confirmed else ():
+        knocks = Indicator(Quantity.ENVELOPE, "1x", view.channel)
+        values[knocks] = max(values.get(knocks, 0.0), _depth_at_1x(view, shaft))
+    return values
+
+
+def _depth_at_1x(view: View, shaft: Shaft) -> float:
+    line = line_at(view.spectrum.lines, shaft.hz, shaft.error_hz, shaft.hz)
+    return float(view.spectrum.lines["amplitude"][line]) if line >= 0 else 0.0
+
+
+def _strengths(found: Survey, orders: Mapping[str, float]) -> Values:
+    """The strength of each of `FAMILIES` in each channel, and the frequency of the strongest."""
+    channels = dict.fromkeys(view.channel for view in (*found.envelopes, *found.direct.values()))
+    values = {Indicator(Quantity.ENVELOPE, part, channel): 0.0 for channel in channels for part in FAMILIES}
+    for seen in sorted(sightings(found, orders), key=lambda each: each.strength):
+        # Any other shaft nearby gives harmonics in the plain spectrum, so there only a calculated frequency is sure.
+        doubtful = seen.direct and (not orders or seen.part == FAMILIES[-1])
+        indicator = Indicator(Quantity.ENVELOPE, seen.part, seen.view.channel)
+        values[indicator] = max(values[indicator], min(seen.strength, 0.9 * CLEAR) if doubtful else seen.strength)
+        if seen.strength >= CLEAR and not doubtful:
+            values[FAMILY_HZ] = seen.family.hz
+    return values
+
+
+FAMILY_HZ = Indicator(Quantity.ENVELOPE, "family_frequency", "", "Hz")
+"""Of the strongest clear family. A bearing's follows the speed; one that stays put is something else's."""
+
+_LEVEL_SPANS = {"level": (0, np.inf)} | BANDS
+_SPANS_HZ = np.array(list(_LEVEL_SPANS.values()), float)
+
+
+def _ceilings(view: View, remainder: np.ndarray) -> Values:
+    levels = _levels_left(view.spectrum.power, remainder, _SPANS_HZ / view.spectrum.step_hz).tolist()
+    return {
+        Indicator(Quantity.ACCELERATION, name, view.channel, "g"): level
+        for name, level in zip(_LEVEL_SPANS, levels, strict=True)
+        if level < np.inf
+    }
+
+
+@kernel
+def _levels_left(power: np.ndarray, remainder: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """The RMS of the remainder in each span of bins, or infinity where the lines that it lacks do not matter."""
+    removed, levels = 0.0, np.full(len(spans), np.inf)
+    for k in range(len(power)):
+        removed += power[k] - remainder[k]
+    for number in range(len(spans)):
+        first, end = np.ceil(min(spans[number, 0], len(power))), np.ceil(min(spans[number, 1], len(power)))
+        part, left = remainder[int(first) : int(end)], 0.0
+        for k in range(len(part)):
+            left += part[k]
+        if removed > _MATTERS * left > 0:
+            levels[number] = np.sqrt(left / HANN_BANDWIDTH)
+    return levels
