@@ -31,7 +31,7 @@ FAMILIES = (*PARTS, "bearing_family")
 ORDERS = ("1x", "2x", "harmonics", "half_orders", "vane_pass", "gear_mesh", "mesh_sidebands")
 """The levels of the machine's own lines."""
 
-_WORDS = {"rms": "RMS", "std": "RMS", "peak_to_peak": "peak-to-peak"}
+_WORDS = {"rms": "RMS", "std": "RMS", "peak_to_peak": "peak-to-peak", "impulsiveness": "kurtosis without lone spikes"}
 
 
 class Indicator(NamedTuple):

@@ -100,15 +100,16 @@ def machine_evidence(indicators: Columns, count: int, usual: Usual | None = None
     return faults.astype(np.uint8)
 
 
-def excused(indicators: Columns, count: int, usual: Usual | None = None) -> np.ndarray:
-    """For each recording, whether a machine fault explains its broadband levels and kurtosis too.
+def broadband_excuse(indicators: Columns, count: int, faults: np.ndarray) -> np.ndarray:
+    """For each recording, the `MachineFault` that would explain a rise in its acceleration levels, or 0.
 
     The levels already leave out the machine's lines. Two faults reach them even so: flow, and the knocks of a loose
-    part. Neither excuses a recording with any sign of a bearing's lines.
+    part, if `faults` has looseness. Neither excuses a recording with any sign of a bearing's lines.
     """
-    faults, levels = machine_evidence(indicators, count, usual), _Levels(indicators, count, None)
+    levels = _Levels(indicators, count, None)
     knocking = (faults & MachineFault.LOOSENESS > 0) & (levels.highest("1x", Quantity.ENVELOPE) >= _KNOCKS)
-    return (faults & MachineFault.FLOW > 0) | (knocking & (strengths(indicators, count).max(axis=1) < CLEAR / 2))
+    excuse = np.select([knocking & _no_family(levels), _hisses(levels)], [MachineFault.LOOSENESS, MachineFault.FLOW])
+    return excuse.astype(np.uint8)
 
 
 _OF_THE_SHAFT = int(MachineFault.UNBALANCE | MachineFault.MISALIGNMENT | MachineFault.LOOSENESS)
@@ -162,12 +163,13 @@ def _pattern(levels: _Levels) -> np.ndarray:
     worn = levels.counts("gear_mesh", mesh) | (
         levels.counts("mesh_sidebands", sidebands) & (sidebands > _WORN_TEETH * mesh)
     )
+    loud = levels.counts("level", levels.size("level", Quantity.ACCELERATION))
     return (
         MachineFault.UNBALANCE * unbalanced
         + MachineFault.MISALIGNMENT * misaligned
         + MachineFault.LOOSENESS * loose
         + MachineFault.GEAR_MESH * worn
-        + MachineFault.FLOW * (_flow(levels) & ~worn & ~loose)
+        + MachineFault.FLOW * (loud & _hisses(levels) & ~worn & ~loose)
     )
 
 
@@ -175,14 +177,15 @@ def _has_radial(levels: _Levels) -> bool:
     return any(each.direction.lower() not in _AXIAL for each in levels.by_channel("1x", Quantity.VELOCITY))
 
 
-def _flow(levels: _Levels) -> np.ndarray:
-    """Loud noise from a machine with vanes, in which an envelope was searched and holds no impacts.
+def _no_family(levels: _Levels) -> np.ndarray:
+    return strengths(levels.indicators, levels.count).max(axis=1) < CLEAR / 2
+
+
+def _hisses(levels: _Levels) -> np.ndarray:
+    """Noise from a machine with vanes, in which an envelope was searched and holds no impacts.
 
     A worn bearing hisses too, so anything less leaves the noise to the bearing.
     """
-    indicators, count = levels.indicators, levels.count
-    loud = levels.counts("level", levels.size("level", Quantity.ACCELERATION))
     searched = ~np.isnan(levels.highest("1x", Quantity.ENVELOPE))
-    smooth = ~(levels.highest("kurtosis", Quantity.ACCELERATION) > _MOST_RANDOM_KURTOSIS)
-    vanes = levels.highest("vane_pass", Quantity.VELOCITY) > 0
-    return loud & searched & smooth & vanes & (strengths(indicators, count).max(axis=1) < CLEAR / 2)
+    smooth = ~(levels.highest("impulsiveness", Quantity.ACCELERATION) > _MOST_RANDOM_KURTOSIS)
+    return searched & smooth & (levels.highest("vane_pass", Quantity.VELOCITY) > 0) & _no_family(levels)

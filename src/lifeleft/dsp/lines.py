@@ -40,7 +40,7 @@ def _mean_of_noise(power: np.ndarray) -> float:
         for i in range(len(power)):
             below = np.float32(power[i] <= limit)
             kept, count = kept + below * power[i], count + below
-        mean = kept / max(count, 1) / _CENSORED_MEAN
+        mean = kept / np.maximum(count, 1) / _CENSORED_MEAN
     return mean
 
 

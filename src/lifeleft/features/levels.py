@@ -14,8 +14,9 @@ from lifeleft.jit import kernel
 Columns = dict[Indicator, np.ndarray]
 
 ISO_BAND_HZ = (10, 1000)  # over which ISO 20816-3 takes the velocity RMS
-_STATISTICS = ("level", "rms", "peak", "kurtosis", *BANDS)
-_LEVEL, _RMS, _PEAK, _KURTOSIS, _FIRST_BAND = range(5)
+_STATISTICS = ("level", "rms", "peak", "kurtosis", "impulsiveness", *BANDS)
+_LEVEL, _RMS, _PEAK, _KURTOSIS, _IMPULSIVENESS, _FIRST_BAND = range(6)
+_STRETCHES = 4
 _GAUSSIAN_ROOT_AMPLITUDE = 0.67598
 _SPIKE = 3.0  # times the level; noise passes it at one sample in 400
 _FEWEST_LINES = 8  # fewer make too noisy a band level
@@ -24,7 +25,8 @@ _FEWEST_LINES = 8  # fewer make too noisy a band level
 @lru_cache(maxsize=256)
 def _indicators(quantity: Quantity, channel: str) -> tuple[Indicator, ...]:
     return tuple(
-        Indicator(quantity, name, channel, "" if name == "kurtosis" else UNITS[quantity]) for name in _STATISTICS
+        Indicator(quantity, name, channel, "" if name in ("kurtosis", "impulsiveness") else UNITS[quantity])
+        for name in _STATISTICS
     )
 
 
@@ -35,7 +37,8 @@ def waveform_levels(
 
     `level` is mean(sqrt|x|)^2, scaled to equal the RMS of noise. Unlike the RMS it barely moves at a lone spike, and
     unlike the median it is smooth in quantised data. The bands are of the signal with its spikes clipped, since one
-    spike would lift them all.
+    spike would lift them all. `impulsiveness` is the least kurtosis of the four quarters: a fault's impacts fill them
+    all, and stray spikes do not.
     """
     count, _, samples = waveforms.shape
     grain = 1 << max(0, samples.bit_length() - 4)
@@ -54,6 +57,18 @@ def waveform_levels(
         for column, indicator in enumerate(_indicators(quantity, channel))
         if held[column]
     }
+
+
+@kernel
+def _least_kurtosis(centred: np.ndarray) -> float:
+    size, least = len(centred) // _STRETCHES, np.inf
+    for number in range(_STRETCHES):
+        part, second, fourth = centred[number * size : (number + 1) * size], np.float32(0), np.float32(0)
+        for i in range(size):
+            square = part[i] * part[i]
+            second, fourth = second + square, fourth + square * square
+        least = min(least, size * float(fourth) / max(float(second) ** 2, 1e-60))
+    return least
 
 
 @kernel
@@ -77,6 +92,7 @@ def _levels(rows: np.ndarray, spike: float, unit: np.ndarray, out: np.ndarray) -
             root, fourth = root + np.sqrt(abs(y[i])), fourth + y[i] * y[i] * y[i] * y[i]
             top = max(top, np.int32(bits[i] & 0x7FFFFFFF))
         level = (root / n) ** 2 / _GAUSSIAN_ROOT_AMPLITUDE
+        out[row, _IMPULSIVENESS] = _least_kurtosis(y[:n])
         limit = np.float32(spike * level)
         for i in range(n):
             y[i] = min(max(y[i], -limit), limit)

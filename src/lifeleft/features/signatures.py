@@ -1,4 +1,4 @@
-"""The indicators that take a recording's spectral lines: the velocity, the machine's orders and a bearing's families."""
+"""The indicators from a recording's spectrum: the velocity, the machine's orders and a bearing's families."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

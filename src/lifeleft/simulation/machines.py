@@ -49,10 +49,10 @@ class _Recording:
         signal = noise_g * _EVERY_WAY[:, None] * self._noise(now, 5, self.rate_hz / 2, knee_hz=300)
         for hz, mm_s in ((mains_hz, 0.05), (2 * mains_hz, pump.uniform(0.05, 0.4))):
             signal += 2**0.5 * mm_s * hz * _G_PER_MM_S_HZ * np.sin(2 * np.pi * (hz * t + now.random((3, 1))))
-        for order, mm_s in self._orders(pump, vanes, teeth):
+        for order, sizes in self._orders(pump, vanes, teeth):
             if order * self.turn_hz < 0.4 * self.rate_hz:
-                size = 2**0.5 * mm_s * now.lognormal(0, 0.05) * order * self.turn_hz * _G_PER_MM_S_HZ
-                signal += size[:, None] * np.sin(2 * np.pi * (order * turns + pump.random((3, 1))))
+                peaks_g = 2**0.5 * sizes * now.lognormal(0, 0.05) * order * self.turn_hz * _G_PER_MM_S_HZ
+                signal += peaks_g[:, None] * np.sin(2 * np.pi * (order * turns + pump.random((3, 1))))
         if self.machine_fault == "flow":  # collapsing bubbles: noise that swells a little with each vane
             hiss = self._noise(now, pump.uniform(400, 2000), pump.uniform(4000, 9000))
             swell = 1 + pump.uniform(0, 0.3) * np.sin(2 * np.pi * vanes * turns)
