@@ -6,7 +6,7 @@ from .data.recording import Recording as Recording
 from .errors import InputError as InputError
 from .errors import LifeleftError as LifeleftError
 from .errors import LifeleftWarning as LifeleftWarning
-from .fleet.stored_lives import read_store as read_store
+from .fleet.lives import read_store as read_store
 from .forecast.methods import custom_method as custom_method
 from .forecast.model import Model as Model
 from .forecast.model import load as load

@@ -1,30 +1,21 @@
 import io
 import random
-import sqlite3
 import time
-from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 import polars as pl
 import pytest
-from fastapi.testclient import TestClient
 
 import lifeleft
-from lifeleft.errors import StoreError
-from lifeleft.fleet import following, forecasts
-from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet import following, lives
+from lifeleft.fleet.store import standings
 from lifeleft.forecast.results import QUANTILES
-from lifeleft.service.app import create_app
-from tests.serving import START_S, send
+from tests.serving import START_S, client_of, send
 
 LIFE = lifeleft.simulate(1, recordings=80, samples=2048)
 RECORDINGS = list(LIFE)
 SETTINGS = {"age": 0, "bearing": "6205"}
-
-
-def client_of(folder, model=None, **options):
-    return TestClient(create_app(Fleet(folder, model=model), **options), "http://127.0.0.1")
 
 
 @pytest.fixture
@@ -55,14 +46,17 @@ def test_its_forecasts_equal_predict(client, model):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_late_and_repeated_recordings_take_their_place_once(client, model, seed, monkeypatch):
-    monkeypatch.setattr(following, "BATCH", 7)
-    monkeypatch.setattr(forecasts, "_LASTING_EVERY", 20)
+    monkeypatch.setattr(lives, "BATCH_RECORDINGS", 7)
+    monkeypatch.setattr(following, "CHECKPOINT_VALUES", 20)
+    monkeypatch.setattr(standings, "_LASTING_EVERY", 20)
     rng, stored = random.Random(seed), 0
     for recording in rng.sample(RECORDINGS * 2, 160):
         stored += send(client, "pump", recording).json()["stored"]
         if rng.random() < 0.2:
             client.get("/api/assets/pump")
     assert stored == 80
+    served, wanted = client.get("/api/assets/pump").json(), lifeleft.predict(LIFE, model)[0].answer
+    assert (served["sentence"], served["rul_s_p50"]) == (wanted.sentence, pytest.approx(wanted.rul_s_p50, rel=1e-4))
     check_forecasts(client, model.forecast(LIFE))
 
 
@@ -97,7 +91,7 @@ def test_a_failure_closes_the_life_and_the_store_trains(client, model, run, tmp_
     assert client.get("/api/assets/pump").json()["state"] == "critical"
     event = {"event": "failed", "time": START_S + 79 * 3600}
     client.post("/api/assets/pump/events", json=event)
-    assert client.get("/api/assets/pump").json()["state"] == "learning"
+    assert client.get("/api/assets/pump/forecasts").json() == []
     assert client.get("/assets/pump").status_code == 200
     client.delete("/api/assets/pump/events", params=event)
     assert client.get("/api/assets/pump").json()["state"] == "critical"
@@ -131,10 +125,10 @@ def test_a_restart_recomputes_nothing_unless_the_model_changed(tmp_path, model):
         for recording in RECORDINGS:
             send(client, "pump", recording)
         before = client.get("/api/assets/pump").json()
-    restarted = following.Follower(Fleet(tmp_path))
-    assert (restarted.due(), restarted.standings()[0].to_dict()) == ([], before)
+    restarted = client_of(tmp_path)
+    assert (restarted.get("/health").json()["due"], restarted.get("/api/assets").json()) == (0, [before])
     model.save(tmp_path / "m")
-    assert following.Follower(Fleet(tmp_path, model=tmp_path / "m")).due() == ["pump"]
+    assert client_of(tmp_path, tmp_path / "m").get("/health").json()["due"] == 1
 
 
 def test_a_silent_asset_is_shown_as_such(client, monkeypatch):
@@ -143,7 +137,7 @@ def test_a_silent_asset_is_shown_as_such(client, monkeypatch):
     assert not client.get("/api/assets/pump").json()["silent"]
     now_s = time.time()
     monkeypatch.setattr(time, "time", lambda: now_s + 4 * 3600)
-    assert "silent for 4 h" in client.get("/").text
+    assert client.get("/api/assets/pump").json()["silent"]
 
 
 @pytest.mark.parametrize(
@@ -159,15 +153,17 @@ def test_a_silent_asset_is_shown_as_such(client, monkeypatch):
         ("dtype=float32&rate=100&time=1700000000000", bytes(4000), 422, "future"),
         (f"dtype=float32&rate=100&time={START_S}", bytes(4000), 409, "stored at this time"),
         ("dtype=float32&rate=100&time=5", bytes(4000), 409, "elapsed"),
-        ("file=a.csv", b"date,rms\n2024-01-01,1\n2024-01-02,2\n", 409, "waveforms or features"),
+        ("dtype=float32&rate=100&time=1970-01-01T00:00:09Z", bytes(4000), 422, "a clock that was never set"),
+        ("file=a.csv", b"date,rms\n1970-01-01,1\n1970-01-02,2\n", 422, "a clock that was never set"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_upload_gets_the_cause_and_harms_nothing(client, query, body, status, cause):
     send(client, "pump", RECORDINGS[0])
     reply = client.post(f"/api/assets/pump/recordings?{query}", content=body)
     assert reply.status_code == status
     assert cause in reply.json()["detail"]
+    assert "--" not in reply.json()["detail"]
     assert len(client.get("/api/assets/pump/forecasts").json()) == 1
 
 
@@ -179,7 +175,7 @@ def test_bad_settings_change_nothing(client, settings):
     assert client.get("/api/assets/pump").json()["settings"] == SETTINGS
 
 
-@pytest.mark.parametrize("name", ["'; DROP TABLE assets; --", "=1+1", "<b>x", "pompe n°7 ?#%", "CON"])
+@pytest.mark.parametrize("name", ["'; DROP TABLE assets; --", "=1+1", "<b>x", "pompe n°7 ?#%", "CON", "P-101/DE"])
 def test_a_name_is_text(client, name, tmp_path):
     before = set(tmp_path.rglob("*"))
     send(client, quote(name, safe=""), RECORDINGS[0])
@@ -219,30 +215,3 @@ def test_a_token_guards_all_but_the_health_check(tmp_path):
         assert client.get("/", headers={"Authorization": "Bearer wrong"}).status_code == 401
         assert client.get("/api/assets", headers={"Authorization": "Bearer a-long-enough-token"}).status_code == 200
         assert "/api/assets/{name}/recordings" in client.get("/docs", auth=("", "a-long-enough-token")).text
-
-
-def test_a_newer_or_foreign_store_is_refused(tmp_path):
-    Fleet(tmp_path).database.close()
-    for statement, words in (("user_version = 99", "upgrade lifeleft"), ("application_id = 1", "no lifeleft store")):
-        (connection := sqlite3.connect(tmp_path / "store.sqlite")).execute(f"PRAGMA {statement}")
-        connection.close()
-        with pytest.raises(StoreError, match=words):
-            Fleet(tmp_path)
-
-
-@pytest.mark.parametrize(
-    "dump", sorted((Path(__file__).parents[1] / "stored").glob("store-*.sql")), ids=lambda path: path.name
-)
-def test_stores_of_earlier_releases_open_whole(dump, tmp_path):
-    (connection := sqlite3.connect(tmp_path / "store.sqlite")).executescript(dump.read_text())
-    connection.close()
-    assert [(life.name, len(life), life.outcome) for life in lifeleft.read_store(tmp_path)] == [
-        ("pump#1", 6, "replaced"),
-        ("pump#2", 6, "running"),
-    ]
-    with client_of(tmp_path) as client:
-        assert (
-            send(client, "pump", list(lifeleft.simulate(0, recordings=13, samples=64, fault=None))[-1]).status_code
-            == 201
-        )
-        assert client.get("/api/assets/pump").json()["age_s"] == 6 * 3600

@@ -23,6 +23,7 @@ RECORDINGS = list(lifeleft.simulate(1, recordings=60, samples=2048))
 
 def integrity(folder):
     with closing(sqlite3.connect(folder / "store.sqlite")) as connection:
+        connection.execute("ATTACH ? AS samples", [str(folder / "raw.sqlite")])
         return connection.execute("PRAGMA integrity_check").fetchone()[0]
 
 
@@ -140,8 +141,9 @@ def test_the_dashboard_ranks_the_fleet_and_updates_by_itself(tmp_path, page):
         assert "The outer race shows damage" in page.inner_text(".answer")
 
 
-def test_the_demo_replays_a_fleet():
-    with serving(command=("-m", "lifeleft", "demo", "--serve")) as (process, client):
+def test_the_demo_replays_a_fleet(tmp_path):
+    with serving(command=("-m", "lifeleft", "demo", "--serve", "--out", str(tmp_path))) as (process, client):
         eventually(lambda: [each["state"] for each in client.get("/api/assets").json()].count("healthy") > 3)
         process.terminate()
         process.wait(30)
+    assert len(lifeleft.read_store(tmp_path / "served")) == 8

@@ -2,28 +2,30 @@
 
 import hashlib
 import json
-import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lifeleft.data.events import KINDS, Event
-from lifeleft.data.history import Asset
 from lifeleft.data.times import CALENDAR_S
-from lifeleft.errors import ConflictError, InputError, ModelFileError, UnknownAssetError
-from lifeleft.fleet import assets, forecasts, recordings
-from lifeleft.fleet.assets import Entry
-from lifeleft.fleet.database import Database
-from lifeleft.fleet.recordings import Arrival
-from lifeleft.fleet.stored_lives import Setup
-from lifeleft.forecast.model import Model, load
-from lifeleft.forecast.network import require_nets
+from lifeleft.errors import ConflictError, InputError, UnknownAssetError
+from lifeleft.fleet import names
+from lifeleft.fleet.arrivals import Arrival, Receipt
+from lifeleft.fleet.models import Models
+from lifeleft.fleet.setups import Setup
+from lifeleft.fleet.store import assets, opening, readings, recordings, standings
+from lifeleft.fleet.store.assets import Entry, Noted
+from lifeleft.fleet.wording import time_in_words
 
-_MONITOR_REVISION = 1  # raise it when a release changes any forecast or a monitor's state: stores then replay
+# Raise these with any change to a forecast or a monitor's state, or to an indicator: stores then work them out again.
+_MONITOR_REVISION, _MEASURE_REVISION = (2, version("lifeleft")), 1
+_LEAST_UNTIMED_SPACING_S = 5.0  # anything quicker is a backlog being sent in a loop, not a sensor
 
 
 class Fleet:
@@ -31,137 +33,158 @@ class Fleet:
 
     def __init__(self, folder: Path, *, model: Path | None = None, defaults: Mapping[str, Any] | None = None) -> None:
         self.defaults = dict(defaults or {})
-        self._setups = lru_cache(maxsize=4096)(lambda settings: Setup.parse(json.loads(settings), self.defaults))
-        self._models = lru_cache(maxsize=32)(self._stored_model)
-        self._setups("{}")
-        self._usual = (
-            (_runnable(load(model)), hashlib.sha256(model.read_bytes()).hexdigest()) if model else (Model(), "")
-        )
-        self.database = Database(folder, create=True)
+        self._setups = lru_cache(maxsize=16_384)(lambda settings, found: Setup.parse(settings, found, self.defaults))
+        self._bases = lru_cache(maxsize=1024)(self._basis)
+        self.setup(None)
+        self.models = Models(model)
+        self.database = opening.for_serving(folder)
+        self.models.attach(self.database)
         self.touched_s: dict[int, float] = {}
         """For each asset, the earliest time that has changed since its forecasts were last taken up."""
-        self._review(assets.everyone(self.database))
+        self.mirrored_s: dict[int, float] = {}
+        """For each asset that is in the watched folder now, the time from which the store mirrors its files."""
+        self.settings_changes = 0
+        """Counted, since files in the watched folder may then have to be read again."""
+        self.half_changed: set[int] = set()
+        self.review(assets.everyone(self.database))
 
     def setup(self, entry: Entry | None) -> Setup:
-        return self._setups(json.dumps(entry.settings if entry else {}))
+        return self._setups(entry.settings_json, entry.found_json) if entry else self._setups("{}", "{}")
 
     def entry(self, name: str) -> Entry | None:
-        try:
-            return assets.find(self.database, name)
-        except UnknownAssetError:
-            return None
+        return assets.named(self.database, names.checked(name))
 
-    def model(self, setup: Setup) -> tuple[Model, str]:
-        """And a digest of its file."""
-        return self._models(setup.model) if setup.model else self._usual
-
-    def _stored_model(self, name: str) -> tuple[Model, str]:
-        if (content := self.database.value("SELECT content FROM models WHERE name = ?", name)) is None:
-            raise InputError(f"there is no model {name!r}; upload it first")
-        return _model_of(content), hashlib.sha256(content).hexdigest()
-
-    def put_model(self, name: str, content: bytes) -> Model:
-        assets.check_name(name)
-        model = _model_of(content)
-        try:
-            with self.database.transaction():
-                self.database.rows("INSERT OR REPLACE INTO models VALUES (?, ?)", name, content)
-                self._models.cache_clear()
-                self._review([entry for entry in assets.everyone(self.database) if entry.settings.get("model") == name])
-        finally:
-            self._models.cache_clear()
-        return model
-
-    def describe(self, name: str, settings: Mapping[str, Any]) -> Entry:
-        """Create the asset if need be, and change the settings given. None removes one."""
-        with self.database.transaction():
-            before = self.entry(name)
-            merged = {
-                key: value
-                for key, value in {**(before.settings if before else {}), **settings}.items()
-                if value is not None
-            }
-            entry = assets.put(self.database, name, merged)
-            self._review([entry])
+    def find(self, name: str) -> Entry:
+        if not (entry := self.entry(name)):
+            raise UnknownAssetError(f"there is no asset {name!r}")
         return entry
 
-    def _review(self, entries: Sequence[Entry]) -> None:
-        """Replay each asset for which anything has changed that its forecasts rest on."""
-        with self.database.transaction() as connection:
-            for entry in entries:
-                setup = self.setup(entry)
-                parts = (
-                    _MONITOR_REVISION,
-                    self.model(setup)[1],
-                    Asset.of(setup.options),
-                    setup.options.rpm,
-                    setup.options.load_n,
-                    setup.policy,
-                )
-                basis = hashlib.sha256(repr(parts).encode()).hexdigest()
-                if connection.execute(
-                    "UPDATE standings SET basis = ?1 WHERE asset = ?2 AND basis != ?1", (basis, entry.id)
-                ).rowcount:
-                    self._rewind(entry, -np.inf)
+    def ensure(self, name: str) -> Entry:
+        """Inside a transaction: the asset, created if need be."""
+        if not (entry := self.entry(name)):
+            self.review([entry := assets.create(self.database, names.checked(name))])
+        return entry
 
-    def _rewind(self, entry: Entry, time_s: float) -> None:
-        forecasts.rewind(self.database, entry.id, time_s)
-        self.touched_s[entry.id] = min(time_s, self.touched_s.get(entry.id, np.inf))
-
-    def add(self, name: str, arrivals: Sequence[Arrival], *, replace: bool = False) -> int:
-        """Store all or none, creating the asset if need be. Returns how many were new."""
+    def save(self, entry: Entry) -> Entry:
         with self.database.transaction():
-            entry = self.entry(name) or self.describe(name, {})
-            self._check(self.model(self.setup(entry))[0], arrivals)
-            now_s = time.time()
-            new = [
-                each.recording.time_s
-                for each in arrivals
-                if recordings.add(self.database, entry.id, each, now_s, replace=replace)
-            ]
-            if new:
-                self._rewind(entry, min(new))
-        return len(new)
+            assets.save(self.database, entry)
+            self.review([entry])
+        return entry
 
-    @staticmethod
-    def _check(model: Model, arrivals: Sequence[Arrival]) -> None:
-        """What the model cannot take is refused at the door, where the sender hears of it."""
-        first = arrivals[0]
-        if model.network and not first.waveform:
-            raise InputError(f"its model, {model.method}, needs waveforms")
-        if model.network and first.waveform:
-            model.network.recipe.features.check(first.waveform)
+    def describe(self, name: str, settings: Mapping[str, Any], *, by: str = "") -> Entry:
+        """Create the asset if need be, and change the settings given. None removes one."""
+        with self.database.transaction():
+            before = self.ensure(name)
+            merged = {key: value for key, value in (before.settings | dict(settings)).items() if value is not None}
+            if changed := {key: merged.get(key) for key in settings if merged.get(key) != before.settings.get(key)}:
+                assets.write_journal(self.database, before.id, "settings", by, json.dumps(changed, ensure_ascii=False))
+            entry = self.save(before._replace(settings_json=json.dumps(merged)))
+        self.settings_changes += bool(changed)
+        return entry
 
-    def mark(self, name: str, event: Event, *, withdraw: bool = False) -> None:
-        """Record an event, or withdraw one that was recorded by mistake."""
+    def put_model(self, name: str, content: bytes | None) -> None:
+        """Store a model file, and replay the assets that use its name. None deletes it."""
+        name = names.checked(name)
+        with self.models.changed(name, content):
+            users = [entry for entry in assets.everyone(self.database) if self.setup(entry).model == name]
+            if users and content is None:
+                raise ConflictError(f"{len(users)} assets use it, such as {users[0].name!r}; give them another first")
+            self.review(users)
+
+    def _basis(self, settings_json: str, found_json: str, model: str, features: str) -> tuple[str, str]:
+        """Digests of all that an answer rests on, and of all that indicators do."""
+        setup = self._setups(settings_json, found_json)
+        measuring = _MEASURE_REVISION, setup.asset.geometry, setup.asset.orders, setup.options.rpm
+        judging = _MONITOR_REVISION, model, setup.asset, setup.options.load_n, setup.policy, setup.notes
+        basis, measured_as = (hashlib.sha256(repr(each).encode()).hexdigest()[:16] for each in (judging, measuring))
+        return basis, f"{measured_as} {features}"
+
+    def review(self, entries: Sequence[Entry]) -> None:
+        """Replay each asset for which anything has changed that its forecasts rest on."""
+        with self.database.transaction():
+            for entry in entries:
+                known = self.models.get(self.setup(entry).model)
+                basis, measured_as = self._bases(entry.settings_json, entry.found_json, known.digest, known.features)
+                old_basis, old_measured_as = standings.bases(self.database, entry.id)
+                if old_measured_as and old_measured_as != measured_as:
+                    recordings.measure_again(self.database, entry.id)
+                    if old_measured_as.partition(" ")[2] != known.features:
+                        recordings.forget_features(self.database, entry.id)
+                if (old_basis, old_measured_as) != (basis, measured_as):
+                    self.rewind(entry.id, -np.inf, basis=basis, measured_as=measured_as)
+
+    def rewind(self, asset: int, time_s: float, **columns: Any) -> None:
+        """Inside a transaction: have its forecasts worked out again from this time on."""
+        standings.rewind(self.database, asset, time_s, **columns)
+        self.touched_s[asset] = min(time_s, self.touched_s.get(asset, np.inf))
+
+    @contextmanager
+    def paused(self, asset: int) -> Iterator[None]:
+        """For a change that takes several transactions: nothing is forecast, or alerted, from half of it."""
+        self.half_changed.add(asset)
+        try:
+            yield
+        finally:
+            self.half_changed.discard(asset)
+
+    def accept(self, name: str, arrival: Arrival, *, watched: bool = False) -> Receipt:
+        """The one way in, for HTTP, MQTT and the watched folder. Stores all or none, creating the asset if need be.
+
+        What is `watched` takes the place of what was stored at its times. Anything else must not contradict it.
+        """
+        database, rows, (first_s, last_s) = self.database, arrival.readings, arrival.span
+        with database.transaction():
+            entry = self.ensure(name)
+            if arrival.found and (found := entry.found | dict(arrival.found)) != entry.found:
+                entry = self.save(entry._replace(found_json=json.dumps(found)))
+            if not arrival.timed and any(recordings.is_recent_repeat(database, entry.id, c) for c in arrival.captures):
+                return Receipt(0, arrival.size, last_s)
+            if not watched:
+                self._check(entry, arrival)
+            new = {
+                each.time_s for each in arrival.captures if recordings.add(database, entry.id, each, replace=watched)
+            }
+            changed = np.array(sorted(new))
+            if len(rows.times_s):
+                if watched:
+                    gained = readings.replace(database, entry.id, first_s, last_s, rows, watched=True)
+                else:
+                    gained = readings.add(database, entry.id, rows)
+                if gained.size:  # a waveform's fault frequencies go by the speed, which a row may give
+                    recordings.measure_again(database, entry.id, gained[0], gained[-1])
+                changed = np.union1d(changed, gained) if new else gained
+            if changed.size:
+                self.rewind(entry.id, float(changed[0]), received_s=time.time())
+        return Receipt(len(changed), max(0, arrival.size - len(changed)), last_s)
+
+    def _check(self, entry: Entry, arrival: Arrival) -> None:
+        """What cannot be used is refused at the door, where the sender hears of it."""
+        setup, first_s = self.setup(entry), arrival.span[0]
+        self.models.check(setup.model, arrival)
+        if not (span := recordings.span(self.database, entry.id)):
+            return
+        if (span[1] > CALENDAR_S) != (first_s > CALENDAR_S):
+            raise ConflictError(
+                "an asset's recordings all have dates or all have elapsed times, and this one has the other kind: it "
+                f"holds {time_in_words(span[0])} to {time_in_words(span[1])}. If those are wrong, withdraw them"
+            )
+        least_s = min(_LEAST_UNTIMED_SPACING_S, (setup.options.interval_s or np.inf) / 2)
+        if not arrival.timed and 0 <= first_s - span[1] < least_s:
+            raise InputError(
+                f"it has no time, and came within {least_s:g} s of the one before, so its arrival cannot be when it "
+                'was recorded; give each its "time", or number the files and give the asset an "interval"'
+            )
+
+    def mark(self, name: str, event: Event, *, by: str = "", note: str = "") -> None:
+        """Record an event. One that lies ahead takes effect at its time."""
         if event.kind not in KINDS:
             raise InputError(f"{event.kind!r} is no event; use {', '.join(KINDS)}")
-        with self.database.transaction() as connection:
-            entry = assets.find(self.database, name)
-            known_s = self.database.value("SELECT time_s FROM recordings WHERE asset = ? LIMIT 1", entry.id)
-            if not withdraw and known_s is not None and (known_s > CALENDAR_S) != (event.time_s > CALENDAR_S):
+        with self.database.transaction():
+            entry = self.find(name)
+            span = recordings.span(self.database, entry.id)
+            if span and (span[1] > CALENDAR_S) != (event.time_s > CALENDAR_S):
                 raise ConflictError(
                     "the event's time must be a date if the recordings have dates, and else seconds on their clock"
                 )
-            query = (
-                "DELETE FROM events WHERE asset = ? AND time_s = ? AND kind = ?"
-                if withdraw
-                else "INSERT OR IGNORE INTO events VALUES (?, ?, ?)"
-            )
-            if connection.execute(query, (entry.id, *event)).rowcount:
-                self._rewind(entry, event.time_s)
-
-
-def _runnable(model: Model) -> Model:
-    if model.network:
-        require_nets()
-    return model
-
-
-def _model_of(content: bytes) -> Model:
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "model")).write_bytes(content)
-        try:
-            return _runnable(load(path))
-        except ModelFileError as error:
-            raise ModelFileError(str(error).replace(str(path), "the model")) from None
+            if assets.add_event(self.database, entry.id, Noted(event.time_s, event.kind, by, note, time.time())):
+                self.rewind(entry.id, event.time_s)

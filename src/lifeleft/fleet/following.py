@@ -1,227 +1,156 @@
-"""Bringing a fleet's forecasts up to its recordings, and reading where each asset stands."""
+"""Bringing each asset's answer up to its recordings."""
 
 import json
+import logging
 import threading
 import time
 from dataclasses import asdict, replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from lifeleft.data import events
-from lifeleft.data.history import History
-from lifeleft.errors import InputError
-from lifeleft.fleet import assets, forecasts
-from lifeleft.fleet.assets import Entry
+from lifeleft.errors import InputError, StoreError
+from lifeleft.fleet import lives
 from lifeleft.fleet.changes import Fleet
-from lifeleft.fleet.forecasts import Checkpoint
-from lifeleft.fleet.stored_lives import life_part
+from lifeleft.fleet.lives import Measured, Part
+from lifeleft.fleet.models import Known
+from lifeleft.fleet.rhythm import Rhythm
+from lifeleft.fleet.setups import Setup
+from lifeleft.fleet.store import assets, recordings, standings
+from lifeleft.fleet.store.assets import Entry
+from lifeleft.fleet.store.standings import Checkpoint
 from lifeleft.forecast.monitor import Monitor
 from lifeleft.forecast.results import Answer, Forecast
-from lifeleft.report.sheet import Sheet
 from lifeleft.workflows.diagnosing import diagnosis_of
-from lifeleft.workflows.prediction import with_fault, with_likely_sources
-from lifeleft.workflows.reporting import sheet_of
+from lifeleft.workflows.prediction import with_fault
 
-BATCH = 256
-SILENT_SPACINGS, _LEAST_SILENCE_S, _USUAL_SPACING_S = 3, 60.0, 86400.0
-_DIAGNOSED_EVERY = 100  # recordings, while a bearing is not healthy
+# A monitor's state is saved once replaying to it would cost more than restoring it, which is at about this many
+# indicator values. A short table therefore takes no room beyond its own numbers.
+CHECKPOINT_VALUES = 2000
+_MOST_PASSED = 20
 
 
-class Standing(NamedTuple):
-    answer: Answer
-    settings: dict[str, Any]
-    received_s: float | None
-    silent: bool
-    """Nothing has arrived for three times its usual spacing."""
-    behind: bool
-    """Some of its recordings or changes are still to be forecast."""
-    problem: str | None
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.answer.to_dict() | {name: value for name, value in self._asdict().items() if name != "answer"}
+class _Outcome(NamedTuple):
+    answer: Answer | None = None
+    forecast: Forecast | None = None
+    rhythm: Rhythm | None = None
+    checkpoint: Checkpoint | None = None
+    measured: Measured | None = None
+    problem: str | None = None
 
 
 class Follower:
-    """With `telling`, each change of state also goes into the store's outbox."""
-
-    def __init__(self, fleet: Fleet, *, telling: bool = False) -> None:
-        self.fleet, self.database, self.telling = fleet, fleet.database, telling
+    def __init__(self, fleet: Fleet) -> None:
+        self.fleet, self.database = fleet, fleet.database
         self._working = threading.Lock()
 
-    def due(self) -> list[str]:
-        return [row[0] for row in self.database.rows("SELECT name FROM assets JOIN standings ON id = asset WHERE due")]
+    def due(self) -> list[int]:
+        """The assets with something to work out, among them those for which an event's time has come."""
+        if woken := standings.woken(self.database, time.time()):
+            with self.database.transaction():
+                for asset, event_s in woken:
+                    self.fleet.rewind(asset, event_s, wake_s=None)
+        return standings.due(self.database)
 
-    def catch_up(self, name: str) -> None:
+    def catch_up(self, asset: int) -> None:
         """As far as the recordings that are there now."""
-        asset = assets.find(self.database, name).id
-        last_s = self.database.value("SELECT max(time_s) FROM recordings WHERE asset = ?", asset)
-        while self.step(name) and (last_s is None or forecasts.latest(self.database, asset).time_s <= last_s):
+        if (wake_s := standings.get(self.database, asset, "wake_s")) is not None and wake_s <= time.time():
+            self.due()
+        while self.step(asset):
             pass
 
-    def step(self, name: str) -> bool:
-        """Forecast one batch, and say whether more is due. The store is free meanwhile, so a change that reaches
-        into the batch discards it.
+    def step(self, asset: int) -> bool:
+        """Forecast one batch, and say whether more was there already. The store is free meanwhile, so a change that
+        reaches into the batch discards it.
         """
         with self._working:
             with self.database.lock:
-                entry = assets.find(self.database, name)
-                if not self.database.value("SELECT due FROM standings WHERE asset = ?", entry.id):
+                due = standings.get(self.database, asset, "due") and asset not in self.fleet.half_changed
+                if not due or not (entry := assets.numbered(self.database, asset)):
                     return False
-                self.fleet.touched_s.pop(entry.id, None)
-                before, marks, setup = (
-                    forecasts.latest(self.database, entry.id),
-                    assets.events(self.database, entry.id),
-                    self.fleet.setup(entry),
-                )
-                lives = [life for life in events.lives_of(marks) if life.until_s >= before.time_s]
-                found = (
-                    (life, life_part(self.database, entry, setup, life, marks, before.time_s, BATCH)) for life in lives
-                )
-                life, part = next((each for each in found if each[1]), (lives[-1], None))
-            model, forecast, problem = self.fleet.model(setup)[0], None, None
-            continued = before.monitor and before.time_s > life.after_s
-            monitor = (
-                Monitor.restore(model, before.monitor)
-                if before.monitor and continued
-                else Monitor(model, None, setup.policy)
-            )
-            after = before
-            try:
-                if part:
-                    forecast = monitor.update(part)
-                    after = Checkpoint(float(part.log["time_s"][-1]), before.total + len(part), monitor.dump())
-            except InputError as error:
-                problem = str(error)
-            answer = (
-                forecast.answer
-                if forecast
-                else monitor.answer
-                if continued
-                else Answer(name, "learning", "a new life begins")
-            )
-            if forecast and part and answer.onset_time_s is not None and _worth_diagnosing(forecast, before, after):
-                answer = with_fault(answer, diagnosis_of(part, forecast.usable))
+                self.fleet.touched_s.pop(asset, None)
+                setup, listed = self.fleet.setup(entry), assets.events(self.database, asset)
+                known, marks = self.fleet.models.get(setup.model), events.happened(listed)
+                before, part = self._next_batch(entry, setup, marks)
+            outcome = self._attempt(part, known, setup, before) if part else _Outcome(Answer(entry.name, "learning"))
             with self.database.transaction():
-                touched_s = self.fleet.touched_s.get(entry.id, np.inf)
-                if touched_s <= after.time_s or touched_s == -np.inf:
+                touched_s = self.fleet.touched_s.get(asset, np.inf)
+                if touched_s <= (part.history.log["time_s"][-1] if part else -np.inf):
                     return True
-                if forecast:
-                    forecasts.save(self.database, entry.id, forecast.table, before, after)
-                more = touched_s < np.inf or (
-                    not problem and bool(part) and (life != lives[-1] or len(part or ()) == BATCH)
-                )
-                self._publish(entry, replace(answer, name=name), forecast, problem, more)
+                if outcome.measured:
+                    lives.save(self.database, asset, outcome.measured)
+                if outcome.checkpoint:
+                    standings.save_checkpoint(self.database, asset, before, outcome.checkpoint)
+                more = bool(part and not part.whole and not outcome.problem)
+                wake_s = min((each.time_s for each in listed if each not in marks), default=None)
+                columns = self._published(asset, outcome, more)
+                standings.put(self.database, asset, due=more or touched_s < np.inf, wake_s=wake_s, **columns)
             return more
 
-    def _publish(
-        self, entry: Entry, answer: Answer, forecast: Forecast | None, problem: str | None, more: bool
-    ) -> None:
-        """A replay keeps the old answer up until it has passed it, and tells only of where it ends."""
-        held = self.database.rows("SELECT * FROM standings WHERE asset = ?", entry.id)[0]
-        told_state, told_s, changes = held["told_state"], held["told_s"], []
-        if forecast and (fresh := forecast.table.filter(pl.col("time_s") > told_s)).height:
-            changes, told_s = (
-                fresh.filter(pl.col("state").ne_missing(pl.col("state").shift()))
-                .select("time_s", "state", "reason")
-                .rows(),
-                fresh["time_s"][-1],
-            )
-        elif more:
-            return
-        elif not problem and told_state not in (None, "unusable"):
-            changes = [(told_s, answer.state, answer.reason)]
-        old = Answer(**json.loads(held["answer"])) if held["answer"] else answer
-        if problem:
-            answer = old
-        elif answer.fault is None and answer.onset_time_s is not None and answer.onset_time_s == old.onset_time_s:
-            answer = replace(answer, fault=old.fault)
-        for time_s, state, reason in changes:
-            if self.telling and state != told_state:
-                told = {
-                    "asset": entry.name,
-                    "state": state,
-                    "previous": told_state,
-                    "time_s": time_s,
-                    "reason": reason or answer.reason,
-                }
-                self.database.rows(
-                    "INSERT INTO outbox (payload) VALUES (?)", json.dumps(told | {"answer": answer.to_dict()})
-                )
-            told_state = state
-        times = [
-            row[0]
-            for row in self.database.rows(
-                "SELECT time_s FROM recordings WHERE asset = ? ORDER BY time_s DESC LIMIT 12", entry.id
-            )
-        ]
-        steps = sorted(later - earlier for later, earlier in pairwise(times))
-        self.database.rows(
-            "UPDATE standings SET answer = ?, problem = ?, told_state = ?, told_s = ?, spacing_s = ?, due = ? "
-            "WHERE asset = ?",
-            *(
-                json.dumps(asdict(answer)),
-                problem,
-                told_state,
-                told_s,
-                steps[len(steps) // 2] if steps else None,
-                more,
-                entry.id,
-            ),
-        )
+    def _next_batch(self, entry: Entry, setup: Setup, marks: list[events.Event]) -> tuple[Checkpoint, Part | None]:
+        """Of the latest life that has recordings. Its last one is always in it, since the answer is made there."""
+        if span := recordings.span(self.database, entry.id):
+            for life in reversed(events.lives_of(marks)):
+                latest = standings.checkpoint_before(self.database, entry.id, min(span[1], life.until_s))
+                for before in [latest] * (latest.time_s > life.after_s) + [Checkpoint()]:
+                    if part := lives.read_part(self.database, entry, setup, life, marks, before.time_s, batch=True):
+                        return before, part
+        return Checkpoint(), None
 
-    def standings(self, name: str | None = None) -> list[Standing]:
-        """Of every asset or of one, the most urgent first. A silent asset comes before the healthy ones."""
-        rows = self.database.rows(
-            "SELECT id, name, settings, answer, problem, spacing_s, due,"
-            " (SELECT received_s FROM recordings WHERE asset = id ORDER BY time_s DESC LIMIT 1) AS received_s"
-            f" FROM assets JOIN standings ON id = asset {'WHERE name = ?' if name else ''}",
-            *([name] if name else []),
-        )
-        found, machines, now_s = [], [], time.time()
-        for row in rows:
-            entry = Entry(row["id"], row["name"], json.loads(row["settings"]))
-            options = self.fleet.setup(entry).options
-            answer = Answer(**json.loads(row["answer"])) if row["answer"] else Answer(entry.name, "learning")
-            patience_s = max(
-                SILENT_SPACINGS * (options.interval_s or row["spacing_s"] or _USUAL_SPACING_S), _LEAST_SILENCE_S
-            )
-            silent = row["received_s"] is not None and now_s - row["received_s"] > patience_s
-            found.append(Standing(answer, entry.settings, row["received_s"], silent, bool(row["due"]), row["problem"]))
-            machines.append(options.machine)
-        sourced = with_likely_sources([each.answer for each in found], machines)
-        found = [each._replace(answer=answer) for each, answer in zip(found, sourced, strict=True)]
-        return sorted(
-            found, key=lambda each: min(each.answer.urgency, (2, 0.0) if each.silent or each.problem else (9, 0.0))
-        )
+    def _attempt(self, part: Part, known: Known, setup: Setup, before: Checkpoint) -> _Outcome:
+        """One asset that cannot be forecast says why on its page, and stops no other."""
+        try:
+            return self._forecast(part, known, setup, before)
+        except StoreError:
+            raise
+        except InputError as error:
+            return _Outcome(problem=str(error))
+        except Exception as error:
+            logging.getLogger("lifeleft").exception("%r cannot be forecast", part.history.name)
+            return _Outcome(problem=f"a fault in lifeleft stopped its forecast ({type(error).__name__}); see the log")
 
-    def standing(self, name: str) -> Standing:
-        """Brought up to date first."""
-        self.catch_up(name)
-        shared = self.fleet.setup(assets.find(self.database, name)).options.machine
-        return next(each for each in self.standings(None if shared else name) if each.answer.name == name)
+    def _forecast(self, part: Part, known: Known, setup: Setup, before: Checkpoint) -> _Outcome:
+        model, times_s = known.model, part.history.log["time_s"]
+        monitor = Monitor.restore(model, before.monitor) if before.monitor else Monitor(model, None, setup.policy)
+        measured = lives.measured(self.database, part, known.feature_set)
+        forecast = monitor.advance(part.history, measured.measurements)
+        rhythm = Rhythm.after(Rhythm(*json.loads(before.rhythm)) if before.rhythm else None, times_s)
+        checkpoint = None
+        if not part.whole or model.network or len(times_s) * len(measured.measurements.indicators) > CHECKPOINT_VALUES:
+            checkpoint = Checkpoint(float(times_s[-1]), before.total + len(times_s), json.dumps(rhythm), monitor.dump())
+        answer = diagnosed(forecast).answer if part.whole else forecast.answer
+        in_place = part.life.outcome == "running"  # a bearing that has been taken out is not silent
+        return _Outcome(answer, forecast, rhythm if in_place else None, checkpoint, measured)
 
-    def table(self, name: str) -> pl.DataFrame:
-        """The forecasts of its current life."""
-        self.catch_up(name)
-        asset = assets.find(self.database, name).id
-        return forecasts.table(self.database, asset, events.lives_of(assets.events(self.database, asset))[-1].after_s)
-
-    def sheet(self, name: str) -> Sheet:
-        answer, entry = self.standing(name).answer, assets.find(self.database, name)
-        setup, table = self.fleet.setup(entry), self.table(name)
-        validation, life = (
-            self.fleet.model(setup)[0].knowledge.validation,
-            events.lives_of(assets.events(self.database, entry.id))[-1],
-        )
-        history: History | None = life_part(self.database, entry, setup, life, [], most=len(table))
-        if not history or len(history) != len(table):
-            return Sheet(answer, table, validation, None, None, {})
-        diagnosis = diagnosis_of(history, (table["state"] != "unusable").to_numpy())
-        return sheet_of(history, table, with_fault(answer, diagnosis), validation, diagnosis)
+    def _published(self, asset: int, outcome: _Outcome, more: bool) -> dict[str, Any]:
+        """The columns of its standing that change. The old answer stays up until a replay has reached the end."""
+        columns: dict[str, Any] = {"problem": outcome.problem}
+        if outcome.forecast:
+            seen_s = standings.get(self.database, asset, "seen_s")
+            if changes := _changes_of_state(outcome.forecast.table, seen_s):
+                columns["passed"] = [*(standings.get(self.database, asset, "passed") or []), *changes][-_MOST_PASSED:]
+            last_s = outcome.forecast.table["time_s"][-1]
+            columns["seen_s"] = max(seen_s, last_s) if more else last_s
+        if outcome.answer and not more:
+            columns |= {"answer": asdict(outcome.answer), "rhythm": outcome.rhythm}
+        return columns
 
 
-def _worth_diagnosing(forecast: Forecast, before: Checkpoint, after: Checkpoint) -> bool:
-    return bool(forecast.table["reason"].count()) or after.total // _DIAGNOSED_EVERY > before.total // _DIAGNOSED_EVERY
+def diagnosed(forecast: Forecast) -> Forecast:
+    """With the diagnosis that `predict` adds, from the waveforms that are still kept."""
+    history = forecast.history
+    if not history.sources:
+        return forecast
+    diagnosis = diagnosis_of(history, forecast.usable & [source is not None for source in history.sources])
+    return replace(forecast, answer=with_fault(forecast.answer, diagnosis), diagnosis=diagnosis)
+
+
+def _changes_of_state(table: pl.DataFrame, seen_s: float) -> list[tuple[Any, ...]]:
+    """Time, state, action and reason, among the rows that are new. A stop is no change."""
+    states = table["state"]
+    rows = np.flatnonzero((table["time_s"].to_numpy() > seen_s) & (states != "unusable").to_numpy())
+    rows = rows[np.diff(states.to_physical().to_numpy()[rows], prepend=-1) != 0]
+    columns = [table[name] for name in ("time_s", "state", "action", "reason")]
+    return [tuple(column[row] for column in columns) for row in rows[-_MOST_PASSED:].tolist()]

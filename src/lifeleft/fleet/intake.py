@@ -1,78 +1,201 @@
-"""From a file or raw samples to recordings that the store can take."""
+"""From a file, raw samples or JSON to arrivals, and a whole fleet's arrivals into the store."""
 
+import json
 import math
 import re
+import tempfile
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from lifeleft.data.history import CONDITIONS, History
 from lifeleft.data.options import ReadOptions
+from lifeleft.data.quantities import quantity_of
 from lifeleft.data.recording import Recording
-from lifeleft.data.times import CALENDAR_S
-from lifeleft.errors import InputError
-from lifeleft.fleet.recordings import Arrival
+from lifeleft.data.times import CALENDAR_S, stamp
+from lifeleft.errors import InputError, StoreError
+from lifeleft.fleet.arrivals import Arrival, Receipt
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.setups import found_in_upload
+from lifeleft.fleet.store.recordings import Capture
+from lifeleft.reading import formats
 from lifeleft.reading.dates import parse_dates
 from lifeleft.reading.discovery import in_file
 from lifeleft.reading.tables import with_conditions
 
 SAMPLE_TYPES = {"float32": "<f4", "float64": "<f8", "int16": "<i2", "int32": "<i4"}
+MAX_JSON_BYTES = 4 * 2**20
 _AHEAD_S = 2 * 86400  # a time without a zone is kept as written, so it can lie some hours ahead
+_HELD_S = 0.1  # the longest that a fleet's table keeps other writers waiting
+_VALUES_FILE = "values.csv"
 
 
-def time_of(text: str | float) -> float:
+class Sent(NamedTuple):
+    """What a sender says of its upload."""
+
+    time_s: float | None = None
+    conditions: Mapping[str, float] = {}
+
+
+def any_time_of(text: str | float, options: ReadOptions) -> float:
     """Seconds, or a date and time."""
     try:
         time_s = float(text)
     except ValueError:
-        time_s = float(parse_dates(pl.Series([text]), None)[0])
-    if not -CALENDAR_S < time_s < time.time() + _AHEAD_S:
-        raise InputError(
-            f"the time {text!r} is unreadable or in the future; give seconds since 1970, or 2024-01-31T14:00:00Z"
-        )
+        time_s = float(parse_dates(pl.Series([text]), options.date_order)[0])
+    if not math.isfinite(time_s):
+        raise InputError(f"the time {text!r} is unreadable; give seconds since 1970, or 2024-01-31T14:00:00Z")
     return time_s
 
 
-def _arrival(recording: Recording, time_s: float | None, facts: dict[str, float]) -> Arrival:
-    if not all(map(math.isfinite, facts.values())):
-        raise InputError("a speed, load, temperature or meter reading must be a finite number")
-    changes: dict[str, Any] = {"time_s": time.time() if time_s is None else time_of(time_s), **facts}
-    return Arrival.of(replace(recording, **changes), timed=time_s is not None)
+def time_of(text: str | float, options: ReadOptions) -> float:
+    """Of something that has happened. A number may also be seconds on an asset's own clock."""
+    time_s = any_time_of(text, options)
+    try:
+        dated = float(text) > CALENDAR_S
+    except ValueError:
+        dated = True
+    _check_times(time_s, time_s, dated=dated)
+    return time_s
 
 
-def from_samples(
-    body: bytes, kind: str, channels: int, options: ReadOptions, time_s: float | None, facts: dict[str, float]
-) -> list[Arrival]:
+def _check_times(first_s: float, last_s: float, *, dated: bool) -> None:
+    if last_s > time.time() + _AHEAD_S:
+        raise InputError(f"the time {last_s:.0f} is in the future; give seconds since 1970, or 2024-01-31T14:00:00Z")
+    if first_s < -CALENDAR_S:
+        raise InputError(f"the time {first_s:.0f} is too long ago; give seconds since 1970, or 2024-01-31T14:00:00Z")
+    if dated and first_s <= CALENDAR_S:
+        raise InputError(f'it is dated {stamp(first_s)}, as by a clock that was never set; give the right "time"')
+
+
+def from_samples(body: bytes, kind: str, channels: int, options: ReadOptions, sent: Sent) -> Arrival:
     """Little-endian numbers, the channels interleaved."""
     if len(body) % (np.dtype(SAMPLE_TYPES[kind]).itemsize * channels):
         raise InputError(f"{len(body)} bytes are no whole number of {kind} samples in {channels} channels")
     values = np.frombuffer(body, SAMPLE_TYPES[kind]).reshape(-1, channels).T
     if options.sensitivity:
         values = values / options.sensitivity
-    unit = "g" if options.sensitivity else options.unit or "g"
-    return [_arrival(Recording(0, values, rate_hz=options.rate_hz, unit=unit), time_s, facts)]
+    signals = Recording(0, values, rate_hz=options.rate_hz, unit="g" if options.sensitivity else options.unit or "g")()
+    conditions = tuple(sent.conditions.get(name, math.nan) for name in CONDITIONS)
+    timed = sent.time_s is not None
+    return Arrival([Capture(time.time() if sent.time_s is None else sent.time_s, signals, conditions)], timed=timed)
 
 
-def from_file(
-    path: Path, options: ReadOptions, time_s: float | None = None, facts: dict[str, float] | None = None
-) -> list[Arrival]:
-    """A recording's time is the one given, else the file's own, else its number times the interval, else unknown."""
-    (_, history, _), *others = in_file(path, options)
-    if others:
-        raise InputError(f"{path}: it holds {len(others) + 1} bearings; send each asset its own")
-    times = history.log["time_s"]
+def from_json(body: bytes, options: ReadOptions, sent: Sent) -> dict[str, Arrival]:
+    """An object of overall values, or a list of them. The keys mean what a table's columns do."""
+    example = 'send an object such as {"time": "2024-01-31T14:00:00Z", "velocity_rms": 2.1}, or a list of them'
+    if len(body) > MAX_JSON_BYTES:
+        raise InputError(f"JSON is limited to {MAX_JSON_BYTES >> 20} MB; send so much as a CSV file")
+    try:
+        rows = parsed if isinstance(parsed := json.loads(body), list) else [parsed]
+    except (ValueError, RecursionError):
+        raise InputError(f"it is not JSON; {example}") from None
+    if not rows or not all(isinstance(row, dict) for row in rows):
+        raise InputError(f"it holds no values; {example}")
+    keys = dict.fromkeys(key for row in rows for key, value in row.items() if not isinstance(value, dict | list))
+    if len(keys) * len(rows) > MAX_JSON_BYTES:
+        raise InputError(f"its objects do not share their keys; {example}")
+    columns = {key: [_cell(row.get(key)) for row in rows] for key in keys}
+    timed = any(quantity_of(key).kind == "time" for key in keys)
+    if not timed:
+        if len(rows) > 1:
+            raise InputError(f'each object of a list needs a "time"; {example}')
+        columns["time_s"] = [repr(time.time() if sent.time_s is None else sent.time_s)]
+    try:
+        text = pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).write_csv()
+        found = from_file(text.encode(), _VALUES_FILE, replace(options, decimal="point"), sent)
+    except UnicodeError:
+        raise InputError(f"it holds a broken character; {example}") from None
+    except InputError as error:
+        raise type(error)(str(error).removeprefix(f"{_VALUES_FILE}: ")) from None
+    return {name: each._replace(timed=timed or sent.time_s is not None) for name, each in found.items()}
+
+
+def _cell(value: Any) -> str | None:
+    return None if value is None else str(int(value) if isinstance(value, bool) else value)
+
+
+def from_file(body: bytes, file_name: str, options: ReadOptions, sent: Sent) -> dict[str, Arrival]:
+    """By the name of each bearing that it holds, which is empty if it names none."""
+    # The name gives the format and perhaps the time. It never gives the place.
+    plain = re.sub(r"[^A-Za-z0-9.+-]", "_", re.split(r"[/\\]", file_name)[-1]).strip(".")[-120:]
+    if formats.suffix_of(plain) not in formats.READERS or not plain:
+        raise InputError(f"{file_name!r} is of no format that is read: {' '.join(formats.READERS)}")
+    try:
+        with tempfile.TemporaryDirectory(prefix="lifeleft-", ignore_cleanup_errors=True) as folder:
+            (path := Path(folder, plain)).write_bytes(body)
+            try:
+                return _arrivals_in(path, options, sent)
+            except InputError as error:
+                refusal = type(error)(str(error).replace(str(path), plain))
+    except OSError as error:
+        raise StoreError(f"the upload cannot be unpacked ({error.strerror}); check the disk's free space") from None
+    raise refusal  # only now, since the first error's traceback may have held the file open
+
+
+def _arrivals_in(path: Path, options: ReadOptions, sent: Sent) -> dict[str, Arrival]:
+    histories = [history for _, history, _ in in_file(path, options)]
+    if len(histories) > 1 and sent.time_s is not None:
+        raise InputError(f'{path}: it holds {len(histories)} bearings, each with its own times; leave "time" out')
+    return {history.name.removeprefix(":"): _arrival(history, path, options, sent) for history in histories}
+
+
+def _arrival(history: History, path: Path, options: ReadOptions, sent: Sent) -> Arrival:
+    """A recording's time is the one sent, else the file's own, else its number times the interval, else now."""
     if history.clock == "order":
-        raise InputError(f"{path}: the time between its recordings is not known; set the asset's interval")
-    numbers = re.findall(r"\d+", path.stem)
-    if time_s is not None:
-        times = times - times[0] + time_s
-    elif history.clock == "elapsed" and not history.table and not history.outcome and numbers and options.interval_s:
-        times = times + (int(numbers[-1][:18]) - 1) * options.interval_s
-    elif history.clock == "elapsed" and len(history) == 1 and not history.table and not history.outcome:
-        return [_arrival(next(iter(history)), None, facts or {})]
-    log = history.log.copy()
-    log["time_s"] = times
-    return [_arrival(each, each.time_s, facts or {}) for each in with_conditions(replace(history, log=log), options)]
+        raise InputError(f'{path}: the time between its recordings is not known; give the asset an "interval"')
+    log, timed = history.log.copy(), True
+    if sent.time_s is not None:
+        log["time_s"] = log["time_s"] - log["time_s"][0] + sent.time_s
+    elif history.clock == "elapsed" and not history.table and not history.outcome:
+        if (numbers := re.findall(r"\d+", path.stem)) and options.interval_s:
+            log["time_s"] += (int(numbers[-1][:18]) - 1) * options.interval_s
+        elif len(history) == 1:
+            log["time_s"], timed = time.time(), False
+    _check_times(log["time_s"][0], log["time_s"][-1], dated=history.clock == "calendar" and sent.time_s is None)
+    if options.conditions:
+        log = with_conditions(replace(history, log=log), options).log
+    for name, value in sent.conditions.items():
+        log[name] = value
+    arrival = Arrival.of(replace(history, log=log))
+    return arrival._replace(timed=timed, found=found_in_upload(history, options))
+
+
+def only(arrivals: Mapping[str, Arrival]) -> Arrival:
+    """For an upload that was sent to one asset."""
+    if len(arrivals) > 1:
+        raise InputError(f"it holds {len(arrivals)} bearings; post it to /api/recordings, which takes a whole fleet")
+    return next(iter(arrivals.values()))
+
+
+def accept_all(fleet: Fleet, arrivals: Mapping[str, Arrival]) -> dict[str, Receipt | InputError]:
+    """Each bearing is stored whole or refused by itself. Other writers get their turn in between."""
+    if "" in arrivals:
+        raise InputError('it names no bearing; add a "bearing" column, or post it to /api/assets/NAME/recordings')
+    outcomes: dict[str, Receipt | InputError] = {}
+    waiting = list(arrivals.items())[::-1]
+    while waiting:
+        with fleet.database.transaction():
+            until_s = time.monotonic() + _HELD_S
+            while waiting and time.monotonic() < until_s:
+                name, arrival = waiting.pop()
+                try:
+                    outcomes[name] = fleet.accept(name, arrival)
+                except InputError as error:
+                    outcomes[name] = error
+        time.sleep(0.002)  # Python's locks are not fair, so without this the lock would be taken again at once
+    return outcomes
+
+
+def refusal_of(outcomes: Mapping[str, Receipt | InputError]) -> InputError | None:
+    """One error for all the bearings that were refused."""
+    if not (refused := {name: each for name, each in outcomes.items() if isinstance(each, InputError)}):
+        return None
+    causes = "; ".join(f"{name}: {error}" for name, error in list(refused.items())[:5])
+    kind = type(next(iter(refused.values())))
+    return kind(f"{len(refused)} of its {len(outcomes)} bearings were refused, and the rest are stored. {causes}")

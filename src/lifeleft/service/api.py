@@ -1,184 +1,235 @@
-"""The HTTP API."""
+"""The HTTP API, but for uploads. A name may hold slashes, so the routes that end in one come last."""
 
-import re
-import threading
-from dataclasses import fields, replace
-from functools import lru_cache, partial
+import tempfile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
+import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic_core import to_json
 
 from lifeleft.data.events import Event
-from lifeleft.data.options import ReadOptions
-from lifeleft.data.signals import MAX_CHANNELS
-from lifeleft.errors import InputError, StoreError
-from lifeleft.fleet import assets, intake
-from lifeleft.fleet.following import Follower
-from lifeleft.fleet.recordings import Arrival
-from lifeleft.reading import formats
-from lifeleft.service.writer import Writer
-
-_Value = Annotated[str, Field(max_length=1000)] | Annotated[float, Field(allow_inf_nan=False)] | None
-# `conditions` names a file on the server, which is not for a client to choose. `outcome` comes from events.
-_READING: dict[str, Any] = {
-    each.metadata["flag"]: (_Value, Field(None, description=each.metadata["help"]))
-    for each in fields(ReadOptions)
-    if each.name not in ("conditions", "outcome")
-}
-Settings = create_model(
-    "Settings",
-    __config__=ConfigDict(extra="forbid"),
-    **_READING,
-    model=(str | None, Field(None, description="The name of an uploaded model.")),
-    notice=(_Value, Field(None, description="The lead needed to replace the bearing.")),
-    failure_cost=(float | None, Field(None, description="What a failure costs, in planned replacements.")),
-    horizon=(_Value, Field(None, description="Also give the chance of failing within this time.")),
+from lifeleft.errors import ConflictError
+from lifeleft.files import write_table
+from lifeleft.fleet import intake, listing, recalling, training, undoing
+from lifeleft.fleet.board import Board
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.store import assets, messages
+from lifeleft.service.bodies import (
+    A_TIME,
+    BINARY,
+    Correction,
+    EventBody,
+    EventKey,
+    NewName,
+    Settings,
+    Shelving,
+    Signed,
 )
 
-
-class EventBody(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-    event: Literal["installed", "failed", "replaced", "sensor_changed", "cleared"]
-    time: str | float = Field(description="Seconds since 1970, or a date and time.")
+ASSET = "/assets/{name:path}"
+Format = Literal["json", "csv"]
 
 
-class Upload(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-    file: str | None = Field(
-        None,
-        max_length=255,
-        description="The file's name, whose suffix gives the format. Leave it out for raw samples.",
-    )
-    time: str | None = Field(
-        None, description="Seconds since 1970, or a date and time. By default the file's own, else now."
-    )
-    dtype: Literal["float32", "float64", "int16", "int32"] | None = Field(
-        None, description="Of raw samples, which are little-endian."
-    )
-    channels: int = Field(1, ge=1, le=MAX_CHANNELS, description="Of raw samples, which are interleaved.")
-    rate: float | None = Field(None, gt=0, description="Sample rate in Hz, over the asset's.")
-    rpm: float | None = Field(None, description="This recording's speed.")
-    load_n: float | None = Field(None, description="Its load, in newtons.")
-    temperature_c: float | None = Field(None, description="The bearing's temperature, in degrees Celsius.")
-    meter_s: float | None = Field(None, description="The machine's hour meter, in seconds.")
+def _who(request: Request, body: Signed | None = None) -> str:
+    return (body.by if body else "") or str(request.state.user)
 
 
-# Declared to FastAPI as a model, the query would take longer to read than the recording does to store.
-_UPLOAD_QUERY = [
-    {"name": name, "in": "query", "description": schema.get("description", ""), "schema": schema}
-    for name, schema in Upload.model_json_schema()["properties"].items()
-]
-_SMALL_BYTES = 2**19
-_BINARY = {
-    "requestBody": {
-        "required": True,
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
+def _csv(table: pl.DataFrame, file_name: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(path := Path(folder, file_name), table)
+        return Response(path.read_bytes(), media_type="text/csv", headers=headers)
 
 
-@lru_cache(maxsize=1024)
-def _at_rate(options: ReadOptions, rate_hz: float) -> ReadOptions:
-    return replace(options, rate_hz=rate_hz)
+def router(board: Board) -> APIRouter:
+    api = APIRouter(prefix="/api")
+    for add_routes in (_reading, _handling):
+        add_routes(api, board)
+    for add_fleet_routes in (_events, _undoing, _models):
+        add_fleet_routes(api, board.fleet)
+    _assets(api, board)
+    return api
 
 
-def router(follower: Follower, writer: Writer, scratch: Path) -> APIRouter:
-    api, fleet = APIRouter(prefix="/api"), follower.fleet
+def _time(fleet: Fleet, name: str, text: str | float) -> float:
+    return intake.any_time_of(text, fleet.setup(fleet.find(name)).options)
 
-    def arrivals_of(name: str, upload: Upload, body: bytes) -> list[Arrival]:
-        options = fleet.setup(fleet.entry(name)).options
-        options = _at_rate(options, upload.rate) if upload.rate else options
-        time_s = None if upload.time is None else intake.time_of(upload.time)
-        facts = upload.model_dump(include={"rpm", "load_n", "temperature_c", "meter_s"}, exclude_none=True)
-        if upload.dtype and not upload.file:
-            return intake.from_samples(body, upload.dtype, upload.channels, options, time_s, facts)
-        if upload.dtype or not upload.file:
-            raise InputError("say what the body is, with either ?file=NAME.csv or ?dtype=float32")
-        # The name gives the format and perhaps the time. It never gives the place.
-        plain = re.sub(r"[^A-Za-z0-9.-]", "_", re.split(r"[/\\]", upload.file)[-1]).strip(".")[-120:]
-        if formats.suffix_of(plain) not in formats.READERS or not plain:
-            raise InputError(f"{upload.file!r} is of no format that is read: {' '.join(formats.READERS)}")
-        path = scratch / str(threading.get_ident()) / plain
-        try:
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(body)
-            return intake.from_file(path, options, time_s, facts)
-        except InputError as error:
-            raise type(error)(str(error).replace(str(path), plain)) from None
-        except OSError as error:
-            raise StoreError(f"the upload cannot be unpacked ({error.strerror}); check the disk's free space") from None
-        finally:
-            path.unlink(missing_ok=True)
 
-    @api.post("/assets/{name}/recordings", status_code=201, openapi_extra=_BINARY | {"parameters": _UPLOAD_QUERY})
-    async def add_recordings(name: str, request: Request) -> Response:
-        """Store a file or raw samples. The reply comes once they are on the disk: 201, or 200 for a duplicate."""
-        assets.check_name(name)
-        try:
-            upload = Upload.model_validate(dict(request.query_params))
-        except ValidationError as error:
-            raise RequestValidationError(error.errors()) from None
-        body = await request.body()
-        arrivals, small = partial(arrivals_of, name, upload, body), len(body) <= _SMALL_BYTES
-        if upload.file:  # reading a file can take long, and must not hold the store
-            read = await run_in_threadpool(arrivals)
-            receipt = await writer.add(name, lambda: read, small=small and len(read) == 1)
-        else:
-            receipt = await writer.add(name, arrivals, small=small)
-        return JSONResponse(receipt, 201 if receipt["stored"] else 200)
-
+def _reading(api: APIRouter, board: Board) -> None:
     @api.get("/assets")
-    def list_assets() -> Response:
-        """Every asset's answer, the most urgent first."""
-        return JSONResponse([each.to_dict() for each in follower.standings()])
-
-    @api.put("/assets/{name}")
-    def describe_asset(name: str, settings: Settings) -> dict[str, Any]:  # type: ignore[valid-type]
-        """Create an asset, or change the settings given; null removes one. A change replays its recordings."""
-        return fleet.describe(name, settings.model_dump(exclude_unset=True)).settings  # type: ignore[attr-defined]
-
-    @api.get("/assets/{name}")
-    def get_asset(name: str) -> dict[str, Any]:
-        """Its answer, from all that has been stored so far."""
-        return follower.standing(name).to_dict()
-
-    @api.get("/assets/{name}/forecasts")
-    def get_forecasts(name: str, format: Literal["json", "csv"] = "json") -> Response:
-        """A row for each recording of its current life."""
-        table = follower.table(name)
-        return (
-            Response(table.write_csv(), media_type="text/csv")
-            if format == "csv"
-            else Response(table.write_json(), media_type="application/json")
+    def list_assets(
+        find: Annotated[str, Query(max_length=200, description="Words in the name or the machine's.")] = "",
+        state: Annotated[list[str] | None, Query(description="Only these states. Repeatable.")] = None,
+        action: Annotated[list[str] | None, Query(description="Only these actions. Repeatable.")] = None,
+        machine: str | None = None,
+        needs_action: Annotated[bool, Query(description="Only those with an action, and not shelved.")] = False,
+        sort: listing.Order = "urgency",
+        descending: bool = False,
+        grouped: Annotated[bool, Query(description="Keep the bearings of a machine together.")] = False,
+        offset: Annotated[int, Query(ge=0)] = 0,
+        limit: Annotated[int | None, Query(ge=0)] = None,
+        format: Format = "json",
+    ) -> Response:
+        """Every asset's answer, the most urgent first. The header X-Total-Count says how many match."""
+        chosen = listing.select(
+            board.standings(),
+            find=find,
+            states=state or (),
+            actions=action or (),
+            machine=machine,
+            needs_action=needs_action,
+            sort=sort,
+            descending=descending,
+            grouped=grouped,
         )
+        page = chosen[offset:][:limit]
+        if format == "csv":
+            return _csv(listing.table_of(page), "fleet.csv")
+        body = to_json([each.to_dict() for each in page], inf_nan_mode="null")
+        return Response(body, media_type="application/json", headers={"X-Total-Count": str(len(chosen))})
 
-    @api.get("/assets/{name}/events")
+    @api.get(f"{ASSET}/forecasts")
+    def get_forecasts(name: str, life: int | None = None, format: Format = "json") -> Response:
+        """A row for each recording of its current life, or of a numbered one."""
+        forecast = recalling.forecast_of(board, name, life)
+        table = forecast.table if forecast else pl.DataFrame(schema={"time_s": pl.Float64, "state": pl.String})
+        if format == "csv":
+            return _csv(table, "forecasts.csv")
+        return Response(table.write_json(), media_type="application/json")
+
+    @api.get(f"{ASSET}/lives")
+    def list_lives(name: str) -> list[dict[str, Any]]:
+        """The bearings that have been in this place, oldest first."""
+        return [each._asdict() for each in recalling.lives_of(board.fleet, name)]
+
+    @api.get(f"{ASSET}/journal")
+    def read_journal(name: str) -> list[dict[str, Any]]:
+        """Who changed, withdrew, acknowledged or shelved what, oldest first."""
+        return [each._asdict() for each in assets.journal(board.database, board.fleet.find(name).id)]
+
+    @api.get("/problems")
+    def list_problems() -> list[dict[str, Any]]:
+        """The files and MQTT messages that were not taken, and the alerts that were given up."""
+        return [each._asdict() for each in messages.problems(board.database)]
+
+
+def _handling(api: APIRouter, board: Board) -> None:
+    @api.put(f"{ASSET}/acknowledgement", status_code=204)
+    def acknowledge(name: str, request: Request, body: Signed | None = None) -> None:
+        """Say that its alarm has been seen. That holds until the alarm ends or gets worse."""
+        board.acknowledge(name, by=_who(request, body), note=body.note if body else "")
+
+    @api.delete(f"{ASSET}/acknowledgement", status_code=204)
+    def withdraw_acknowledgement(name: str, request: Request) -> None:
+        """Take an acknowledgement back."""
+        board.release(name, "acknowledged", by=_who(request))
+
+    @api.put(f"{ASSET}/shelf", status_code=204)
+    def shelve(name: str, request: Request, body: Shelving) -> None:
+        """Send no alerts of it until a date. A worse state or a more urgent action ends that."""
+        board.shelve(name, _time(board.fleet, name, body.until), by=_who(request, body), note=body.note)
+
+    @api.delete(f"{ASSET}/shelf", status_code=204)
+    def unshelve(name: str, request: Request) -> None:
+        """Take it off the shelf now."""
+        board.release(name, "shelved", by=_who(request))
+
+
+def _events(api: APIRouter, fleet: Fleet) -> None:
+    @api.get(f"{ASSET}/events")
     def list_events(name: str) -> list[dict[str, Any]]:
         """Its events, oldest first."""
         return [
-            {"event": kind, "time": time_s}
-            for time_s, kind in assets.events(fleet.database, assets.find(fleet.database, name).id)
+            {"event": kind, "time": time_s, "by": by, "note": note, "recorded_s": recorded_s, "watched": watched}
+            for time_s, kind, by, note, recorded_s, watched in assets.noted_events(fleet.database, fleet.find(name).id)
         ]
 
-    @api.post("/assets/{name}/events", status_code=204)
-    def add_event(name: str, body: EventBody) -> None:
-        """A failure or replacement closes the life, and the next recording starts a new baseline."""
-        fleet.mark(name, Event(intake.time_of(body.time), body.event))
+    @api.post(f"{ASSET}/events", status_code=204)
+    def add_event(name: str, request: Request, body: EventBody) -> None:
+        """A failure or replacement closes the life at its time, and the next recording starts a new baseline."""
+        time_s = intake.time_of(body.time, fleet.setup(fleet.find(name)).options)
+        fleet.mark(name, Event(time_s, body.event), by=_who(request, body), note=body.note)
 
-    @api.delete("/assets/{name}/events", status_code=204)
-    def withdraw_event(name: str, body: Annotated[EventBody, Query()]) -> None:
+    @api.delete(f"{ASSET}/events", status_code=204)
+    def withdraw_event(name: str, request: Request, key: Annotated[EventKey, Query()]) -> None:
         """Withdraw an event that was recorded by mistake."""
-        fleet.mark(name, Event(intake.time_of(body.time), body.event), withdraw=True)
+        undoing.withdraw_event(fleet, name, Event(_time(fleet, name, key.time), key.event), by=_who(request))
 
-    @api.put("/models/{name}", openapi_extra=_BINARY)
-    async def put_model(name: str, request: Request) -> dict[str, str]:
+
+def _undoing(api: APIRouter, fleet: Fleet) -> None:
+    @api.delete(f"{ASSET}/recordings")
+    def withdraw_recordings(
+        name: str,
+        request: Request,
+        first: Annotated[str, Query(alias="from", description=A_TIME, examples=["2024-01-31T14:00:00Z"])],
+        last: Annotated[str, Query(alias="to", description=A_TIME, examples=["2024-01-31T18:00:00Z"])],
+    ) -> dict[str, int]:
+        """Delete its recordings from one time to another, both included."""
+        first_s, last_s = _time(fleet, name, first), _time(fleet, name, last)
+        return {"withdrawn": undoing.withdraw_recordings(fleet, name, first_s, last_s, by=_who(request))}
+
+    @api.post(f"{ASSET}/corrections")
+    def correct(name: str, request: Request, body: Correction) -> dict[str, int]:
+        """Put right the recordings that were stored with a wrong sample rate or unit."""
+        count = undoing.correct(
+            fleet,
+            name,
+            rate_hz=body.rate,
+            unit=body.unit,
+            was=body.was,
+            first_s=-np.inf if body.first is None else _time(fleet, name, body.first),
+            last_s=np.inf if body.last is None else _time(fleet, name, body.last),
+            by=_who(request),
+        )
+        return {"corrected": count}
+
+    @api.put(f"{ASSET}/name")
+    def rename(name: str, request: Request, body: NewName) -> dict[str, str]:
+        """Rename it. What is then sent to the old name makes a new asset."""
+        return {"name": undoing.rename(fleet, name, body.name, by=_who(request)).name}
+
+
+def _models(api: APIRouter, fleet: Fleet) -> None:
+    @api.get("/models")
+    def list_models() -> list[dict[str, Any]]:
+        """The stored models."""
+        return fleet.models.listed()
+
+    @api.post("/models/{name:path}/training")
+    def train_model(name: str) -> dict[str, Any]:
+        """Train on every life in the store, and store the model under this name."""
+        return training.train_model(fleet, name)
+
+    @api.put("/models/{name:path}", openapi_extra=BINARY)
+    async def put_model(name: str, request: Request) -> dict[str, Any]:
         """Store a model file under a name. The assets that use the name are replayed."""
-        model = await run_in_threadpool(fleet.put_model, name, await request.body())
-        return {"method": model.method, "validation": model.knowledge.validation}
+        await run_in_threadpool(fleet.put_model, name, await request.body())
+        return await run_in_threadpool(fleet.models.summary, name)
 
-    return api
+    @api.delete("/models/{name:path}", status_code=204)
+    def delete_model(name: str) -> None:
+        """Delete a model that no asset uses."""
+        fleet.put_model(name, None)
+
+
+def _assets(api: APIRouter, board: Board) -> None:
+    @api.put(ASSET)
+    def describe_asset(name: str, request: Request, settings: Settings) -> dict[str, Any]:  # type: ignore[valid-type]
+        """Create an asset, or change the settings given; null removes one. A change replays its recordings."""
+        if request.headers.get("if-none-match") == "*" and board.fleet.entry(name):
+            raise ConflictError(f"there is an asset {name!r} already; choose another name")
+        given = settings.model_dump(exclude_unset=True)  # type: ignore[attr-defined]
+        return board.fleet.describe(name, given, by=_who(request)).settings
+
+    @api.get(ASSET)
+    def get_asset(name: str) -> dict[str, Any]:
+        """Its answer, from all that has been stored so far."""
+        return board.standing(name).to_dict()
+
+    @api.delete(ASSET, status_code=204)
+    def delete_asset(name: str) -> None:
+        """Delete it, with its recordings, events and journal."""
+        undoing.delete(board.fleet, name)

@@ -5,13 +5,17 @@ import time
 from typing import Literal
 from urllib.parse import quote
 
+import polars as pl
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from lifeleft.data.units import spoken
-from lifeleft.fleet import assets, forecasts
-from lifeleft.fleet.following import Follower, Standing
+from lifeleft.fleet import recalling
+from lifeleft.fleet.board import Board, Standing
+from lifeleft.fleet.store import messages
 from lifeleft.report import pages
+from lifeleft.report.sheet import Sheet
+from lifeleft.workflows.reporting import sheet_of
 
 
 def _remarks(standing: Standing) -> list[str]:
@@ -25,14 +29,27 @@ def _version(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def router(follower: Follower) -> APIRouter:
-    site, database = APIRouter(include_in_schema=False), follower.database
+def _sheet(board: Board, standing: Standing) -> Sheet:
+    if found := recalling.forecast_of(board, standing.answer.name):
+        return sheet_of(found.history, found.table, found.answer, found.validation, found.diagnosis)
+    return Sheet(
+        standing.answer,
+        pl.DataFrame(schema={"state": pl.String, "reason": pl.String, "health": pl.Float64}),
+        "",
+        None,
+        None,
+        {},
+    )
+
+
+def router(board: Board) -> APIRouter:
+    site, database = APIRouter(include_in_schema=False), board.database
 
     @site.get("/")
     def fleet(unless: str = "") -> Response:
-        standings = follower.standings()
+        standings = board.standings()
         answers, remarks = [each.answer for each in standings], {each.answer.name: _remarks(each) for each in standings}
-        refused = [row[0] for row in database.rows("SELECT problem FROM files WHERE problem IS NOT NULL LIMIT 20")]
+        refused = [f"{each.subject}: {each.cause}" for each in messages.problems(database)[:20]]
         if (version := _version(answers, remarks, refused)) == unless:
             return Response(status_code=204)
         links = {name: f"/assets/{quote(name, safe='')}" for name in remarks}
@@ -42,12 +59,12 @@ def router(follower: Follower) -> APIRouter:
             )
         )
 
-    @site.get("/assets/{name}")
+    @site.get("/assets/{name:path}")
     def bearing(name: str, unless: str = "") -> Response:
-        standing, asset = follower.standing(name), assets.find(database, name).id
-        if (version := _version(standing, _remarks(standing), forecasts.latest(database, asset))) == unless:
+        standing = board.standing(name)
+        if (version := _version(standing, _remarks(standing))) == unless:
             return Response(status_code=204)
-        values = {"sheet": follower.sheet(name), "remarks": _remarks(standing), "problem": standing.problem}
+        values = {"sheet": _sheet(board, standing), "remarks": _remarks(standing), "problem": standing.problem}
         return HTMLResponse(pages.render("asset", served=True, version=version, **values))
 
     @site.get("/docs")

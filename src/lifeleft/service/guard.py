@@ -4,7 +4,7 @@ import base64
 import contextlib
 import ipaddress
 import secrets
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -12,10 +12,11 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 64 * 2**20
+MAX_USER = 100
 _TOO_LARGE = f"the body is over the limit of {MAX_BODY_BYTES >> 20} MB; split it"
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; frame-ancestors 'none'; "
-    "base-uri 'none'"
+    "base-uri 'none'; form-action 'self'"
 )
 _HEADERS = [
     (b"content-security-policy", _POLICY.encode()),
@@ -31,8 +32,10 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self.app, self.token = app, token
+    """Also tells the routes who is asking, as `request.state.user` and `request.state.read_only`."""
+
+    def __init__(self, app: ASGIApp, token: str | None, read_token: str | None = None) -> None:
+        self.app, self.token, self.read_token = app, token, read_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -70,17 +73,27 @@ class Guard:
             headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not followed_link
         ):
             return 403, "requests from another origin's page are refused"
-        if (
-            self.token
-            and scope["path"] != "/health"
-            and not secrets.compare_digest(_credential(headers), self.token.encode())
-        ):
+        user, secret = _credential(headers)
+        full = not self.token or secrets.compare_digest(secret, self.token.encode())
+        reader = bool(self.read_token) and secrets.compare_digest(secret, (self.read_token or "").encode())
+        scope["state"] = {
+            **scope.get("state", {}),
+            "user": (user or unquote(headers.get("x-user", "")))[:MAX_USER],
+            "read_only": not full,
+        }
+        if not (full or reader or scope["path"] == "/health"):
             return 401, "send the token as a bearer token, or in a browser as the password"
+        if not full and scope["method"] not in ("GET", "HEAD"):
+            return 403, "this token may only read"
         return (413, _TOO_LARGE) if int(headers.get("content-length", 0)) > MAX_BODY_BYTES else None
 
 
-def _credential(headers: Headers) -> bytes:
+def _credential(headers: Headers) -> tuple[str, bytes]:
+    """The user name that a browser was given, which nothing vouches for, and the token."""
     scheme, _, value = headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "basic":
+        return "", value.encode("latin-1")
     with contextlib.suppress(ValueError):
-        return base64.b64decode(value).partition(b":")[2] if scheme.lower() == "basic" else value.encode("latin-1")
-    return b""
+        user, _, secret = base64.b64decode(value).partition(b":")
+        return user.decode(errors="replace"), secret
+    return "", b""

@@ -5,15 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lifeleft.errors import InputError
+from lifeleft.fleet.arrivals import Arrival, Receipt
 from lifeleft.fleet.changes import Fleet
-from lifeleft.fleet.recordings import Arrival
-
-Receipt = dict[str, float]
 
 
 class _Upload(NamedTuple):
     name: str
-    arrivals: Callable[[], Sequence[Arrival]]
+    arrival: Callable[[], Arrival]
     small: bool
     receipt: asyncio.Future[Receipt]
 
@@ -24,9 +22,9 @@ class Writer:
         self._waiting: list[_Upload] = []
         self._writing: asyncio.Task[None] | None = None
 
-    async def add(self, name: str, arrivals: Callable[[], Sequence[Arrival]], *, small: bool) -> Receipt:
-        """Returns once they are on the disk."""
-        self._waiting.append(upload := _Upload(name, arrivals, small, asyncio.get_running_loop().create_future()))
+    async def add(self, name: str, arrival: Callable[[], Arrival], *, small: bool) -> Receipt:
+        """Returns once it is on the disk."""
+        self._waiting.append(upload := _Upload(name, arrival, small, asyncio.get_running_loop().create_future()))
         if self._writing is None or self._writing.done():
             self._writing = asyncio.create_task(self._write())
         return await asyncio.shield(upload.receipt)
@@ -51,6 +49,8 @@ class Writer:
 
     def _store(self, batch: list[_Upload]) -> Sequence[Receipt | Exception]:
         try:
+            if len(batch) == 1:
+                return [self._store_one(batch[0])]
             with self.fleet.database.transaction():
                 return [self._store_one(upload) for upload in batch]
         except Exception as error:  # nothing was stored, and each sender must hear so
@@ -58,7 +58,6 @@ class Writer:
 
     def _store_one(self, upload: _Upload) -> Receipt | InputError:
         try:
-            stored = self.fleet.add(upload.name, arrivals := upload.arrivals())
+            return self.fleet.accept(upload.name, upload.arrival())
         except InputError as error:
             return error
-        return {"stored": stored, "duplicates": len(arrivals) - stored, "time_s": arrivals[-1].recording.time_s}

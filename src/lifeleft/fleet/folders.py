@@ -1,0 +1,225 @@
+"""Following the watched folder: which of its subfolders have changed, and reading those as `predict` does."""
+
+import contextlib
+import json
+import logging
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from lifeleft.data.events import EVENTS_FILE, Event, split
+from lifeleft.data.history import History
+from lifeleft.data.options import SETTINGS_FILE, ReadOptions, settings_above
+from lifeleft.data.signals import Source
+from lifeleft.data.times import CALENDAR_S
+from lifeleft.errors import InputError, StoreError
+from lifeleft.fleet import mirroring
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.store import assets, messages, recordings
+from lifeleft.reading import discovery
+
+SETTLE_S = 2.0
+"""How long a folder's files must stand still before they are read."""
+BUSY_S = 10.0
+"""A folder that never stands still is read this often, without the files that are changing."""
+GONE = "its files are no longer in the watched folder. Its history is kept; delete the asset if it is not wanted"
+
+_LOG = logging.getLogger("lifeleft")
+_Listing = dict[str, object]
+"""The size and time of each file that bears on how a folder is read, and its asset's settings."""
+
+
+class _Pending(NamedTuple):
+    listing: _Listing
+    seen_s: float
+    first_seen_s: float
+
+
+class WatchedFolder:
+    def __init__(self, fleet: Fleet, root: Path, stop: threading.Event | None = None) -> None:
+        self.fleet, self.database, self.root = fleet, fleet.database, Path(os.path.normpath(root.absolute()))
+        self._stop = stop or threading.Event()
+        self._read: dict[Path, int] = {}
+        """A hash of each folder's listing when it was last read."""
+        self._pending: dict[Path, _Pending] = {}
+        self._assets: dict[Path, set[int]] = {}
+        self._problems: dict[Path, dict[str, str]] = {}
+        self._unlisted = True
+
+    def notice(self, paths: Iterable[Path] | None, now_s: float) -> None:
+        """Look at the folders that these paths bear on, or with None at all of them."""
+        if not self.root.is_dir():
+            raise InputError(f"{self.root}: the watched folder is not there; nothing stored is lost")
+        paths = None if paths is None else set(paths)
+        if paths is None or any(self._reaches_down(path) for path in paths):
+            folders = {*self._walk(self.root, set()), *self._read}
+        else:
+            folders = {path.parent for path in paths if path.parent in self._read or path.parent in self._pending}
+        for folder in folders - self._pending.keys():
+            if _hash(listing := self._listing(folder)) != self._read.get(folder):
+                self._pending[folder] = _Pending(listing, now_s, now_s)
+
+    def _reaches_down(self, path: Path) -> bool:
+        ruling = path.name in (SETTINGS_FILE, EVENTS_FILE) or path.parent == self.root
+        return ruling or path in self._read or os.path.isdir(path)  # noqa: PTH112  (Path.is_dir can raise)
+
+    def take(self, now_s: float) -> None:
+        """Read the folders that have settled."""
+        for folder, pending in sorted(self._pending.items()):
+            if self._stop.is_set():
+                return
+            if now_s - pending.seen_s < SETTLE_S:
+                continue
+            listing = self._listing(folder)
+            changing = {name for name, _ in listing.items() ^ pending.listing.items()}
+            if changing and now_s - pending.first_seen_s < BUSY_S:
+                self._pending[folder] = pending._replace(listing=listing, seen_s=now_s)
+                continue
+            self._problems[folder] = self._mirror(folder, listing, changing)
+            self._read[folder], self._unlisted = _hash(listing), True
+            del self._pending[folder]
+            if changing or self._listing(folder) != listing:
+                self._pending[folder] = _Pending(self._listing(folder), now_s, now_s)
+        if self._unlisted:
+            self._list_problems()
+
+    def _walk(self, folder: Path, seen: set[str], depth: int = 0) -> Iterator[Path]:
+        if depth > discovery.MAX_DEPTH or (real := os.path.realpath(folder)) in seen:
+            return
+        seen.add(real)
+        yield folder
+        below = []
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:  # reading the folder lists the cause
+            below = [each.name for each in entries if not discovery._NOT_DATA.match(each.name) and _is_folder(each)]
+        for name in sorted(below):
+            yield from self._walk(folder / name, seen, depth + 1)
+
+    def _listing(self, folder: Path) -> _Listing:
+        paths = [str(place / name) for place in folder.parents for name in (SETTINGS_FILE, EVENTS_FILE)]
+        entry = assets.placed(self.database, self._place(folder))
+        listing: _Listing = {"settings": entry.settings_json if entry else "{}"}
+        try:
+            with os.scandir(folder) as entries:
+                paths += [each.path for each in entries if not _is_folder(each) and not each.name.startswith(".")]
+            paths += [str(each["conditions"]) for each in settings_above(folder) if "conditions" in each]
+        except (OSError, InputError) as error:
+            listing["error"] = str(error)
+        for path in paths:
+            with contextlib.suppress(OSError):
+                status = os.stat(path)  # noqa: PTH116  (a Path for each of a million files takes seconds)
+                listing[path] = status.st_size, status.st_mtime_ns, status.st_mode
+        return listing
+
+    def _place(self, path: Path) -> str:
+        """As `predict` names a folder's history."""
+        place = path.relative_to(self.root).as_posix() if path != self.root else path.name
+        return _text(place)
+
+    def _mirror(self, folder: Path, listing: _Listing, changing: set[str]) -> dict[str, str]:
+        """Returns what could not be taken, and why."""
+
+        def postponed(source: Source) -> bool:
+            paths = [str(path) for path in mirroring.paths_of(source)]
+            return self._stop.is_set() or any(path in changing or path not in listing for path in paths)
+
+        problems: dict[str, str] = {}
+        before, found = self._assets.get(folder, set()), []
+        with _listed(problems, self._place(folder)):
+            found = _in_folder(self.root, folder, self._given(folder)) if os.path.isdir(folder) else []  # noqa: PTH112
+        self._assets[folder] = set()
+        for history, events in found:
+            with _listed(problems, place := self._place_of(history, folder, alone=len(found) == 1)):
+                self._assets[folder].add((entry := mirroring.entry_at(self.fleet, place)).id)
+                mirroring.mirror(self.fleet, entry, history, _checked(history, events), postponed)
+                problems |= self._skipped(entry.id, history)
+        for asset in before - self._assets[folder]:
+            self.fleet.mirrored_s.pop(asset, None)
+        return problems
+
+    def _place_of(self, history: History, folder: Path, *, alone: bool) -> str:
+        """A lone table in a folder goes to the asset that bears the folder's name, if there is one."""
+        own, folders = _text(history.name), self._place(folder)
+        if alone and not assets.placed(self.database, own):
+            with contextlib.suppress(InputError):
+                if assets.placed(self.database, folders) or self.fleet.entry(folders):
+                    return folders
+        return own
+
+    def _skipped(self, asset: int, history: History) -> dict[str, str]:
+        causes = [*recordings.damage(self.database, asset), *(note for note in history.notes if "skipped" in note)]
+        return {f"{history.name} ({number})": cause for number, cause in enumerate(causes, 1)}
+
+    def _given(self, folder: Path) -> ReadOptions:
+        """An asset's own settings stand where `predict` has its options."""
+        entry = assets.placed(self.database, self._place(folder))
+        if not entry:
+            with contextlib.suppress(InputError):
+                entry = self.fleet.entry(self._place(folder))
+        if entry and entry.found.get("inherited"):
+            copied = ReadOptions.by_flag(
+                {k: v for each in reversed([*settings_above(folder)]) for k, v in each.items()}
+            )
+            own = {key: value for key, value in entry.settings.items() if copied.get(key) != value}
+            entry = self.fleet.save(entry._replace(settings_json=json.dumps(own), found_json="{}"))
+        return self.fleet.setup(entry).options
+
+    def _list_problems(self) -> None:
+        causes = {subject: cause for each in self._problems.values() for subject, cause in each.items()}
+        causes = {subject: cause.replace(f"{self.root}{os.sep}", "") for subject, cause in causes.items()}
+        if not self._pending:
+            present = set().union(*self._assets.values())
+            gone = [each for each in assets.everyone(self.database) if each.place and each.id not in present]
+            causes = {each.name: GONE for each in gone if each.place not in causes} | causes
+            self._unlisted = False
+        messages.set_problems(self.database, "folder", causes)
+
+
+@contextlib.contextmanager
+def _listed(problems: dict[str, str], subject: str) -> Iterator[None]:
+    """Whatever is wrong with one folder or bearing, the others are still read."""
+    try:
+        yield
+    except StoreError:
+        raise
+    except Exception as error:
+        problems[subject] = f"it cannot be read ({error.strerror})" if isinstance(error, OSError) else str(error)
+        _LOG.warning(
+            "Not taken: %s: %s", subject, problems[subject], exc_info=not isinstance(error, InputError | OSError)
+        )
+
+
+def _in_folder(root: Path, folder: Path, given: ReadOptions) -> list[tuple[History, list[Event]]]:
+    options, found = given.with_settings(folder), []
+    files = [path for path in folder.iterdir() if path.is_file() and discovery.is_data_file(path.name)]
+    for place, history, _ in discovery._in_folder(folder, files, options):
+        name = discovery._name(root.parent if place == root else root, place, history)
+        paths = [path for each in (place, *place.parents) if (path := each / EVENTS_FILE).is_file()]
+        events = discovery.read_events(paths[0], options).get(name.lower(), []) if paths else []
+        found.append((discovery.replace(history.with_options(options), name=name), events))
+    return found
+
+
+def _checked(history: History, events: list[Event]) -> list[Event]:
+    """Refuse what `predict` does."""
+    if history.clock == "order" and len(history) > 1:
+        raise InputError("its files have no times; put the date and time in their names, or give an interval")
+    if any((event.time_s > CALENDAR_S) != (history.clock == "calendar") for event in events):
+        split(history, events)
+    return events
+
+
+def _text(name: str) -> str:
+    """A file's name need not be UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    with contextlib.suppress(OSError):
+        return entry.is_dir()
+    return False
+
+
+def _hash(listing: _Listing) -> int:
+    return hash(frozenset(listing.items()))

@@ -1,0 +1,60 @@
+"""An asset's forecasts and earlier lives, worked out from its stored indicators when they are asked for."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from lifeleft.errors import UnknownAssetError
+from lifeleft.fleet import lives
+from lifeleft.fleet.board import Board
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.following import diagnosed
+from lifeleft.fleet.lives import Part
+from lifeleft.fleet.store import assets
+from lifeleft.fleet.store.assets import Entry
+from lifeleft.forecast.monitor import Monitor
+from lifeleft.forecast.results import Forecast
+
+
+class LifeSummary(NamedTuple):
+    number: int
+    """From 1."""
+    first_s: float
+    last_s: float
+    """The times of its first and last recording."""
+    recordings: int
+    outcome: str
+    ended_s: float | None
+    """None for the bearing that is in place now."""
+
+
+def _parts(fleet: Fleet, entry: Entry) -> list[Part]:
+    marks = assets.events(fleet.database, entry.id)
+    return lives.parts_of(fleet.database, entry, fleet.setup(entry), marks)
+
+
+def lives_of(fleet: Fleet, name: str) -> list[LifeSummary]:
+    """Those that have recordings, oldest first."""
+    return [
+        LifeSummary(number, times_s[0].item(), times_s[-1].item(), len(times_s), part.life.outcome, ended_s)
+        for number, part in enumerate(_parts(fleet, fleet.find(name)), 1)
+        for times_s in [part.history.log["time_s"]]
+        for ended_s in [None if part.life.outcome == "running" else part.life.until_s]
+    ]
+
+
+def forecast_of(board: Board, name: str, life: int | None = None) -> Forecast | None:
+    """As `predict` gives it, for the current life or a numbered one. None if the current life has no recordings.
+
+    The history's sources are None where raw has been thinned. The current life's answer is the standing's.
+    """
+    fleet, standing, entry = board.fleet, board.standing(name), board.fleet.find(name)
+    parts = _parts(fleet, entry)
+    if life is not None and not 1 <= life <= len(parts):
+        raise UnknownAssetError(f"{entry.name} has no life {life}; it has had {len(parts)}")
+    if life is None and (not parts or parts[-1].life.outcome != "running" or standing.problem):
+        return None
+    part, setup = parts[life - 1 if life else -1], fleet.setup(entry)
+    known = fleet.models.get(setup.model)
+    measurements = lives.measured(fleet.database, part, known.feature_set).measurements
+    forecast = diagnosed(Monitor(known.model, None, setup.policy).advance(part.history, measurements))
+    return replace(forecast, answer=standing.answer) if part.life.outcome == "running" else forecast

@@ -1,0 +1,1 @@
+"""The store: all of its SQL, its formats and the migration between them."""

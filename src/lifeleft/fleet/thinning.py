@@ -1,0 +1,54 @@
+"""Dropping old raw waveforms and spectra. Their indicators stay, so no answer changes."""
+
+import numpy as np
+
+from lifeleft.data.times import CALENDAR_S
+from lifeleft.fleet import lives
+from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.store import assets, recordings, standings
+from lifeleft.forecast.monitor import Monitor
+
+KEPT_AROUND = 10
+"""Recordings on each side of an onset, an event, and a life's start and end: what an analyst would look back at."""
+KEPT_EVERY_S = 30 * 86_400
+"""One recording in each such span stays too, so that a life's spectra can still be compared."""
+
+
+def thin(fleet: Fleet, asset: int, keep_s: float, now_s: float) -> int:
+    """Returns how many recordings lost their raw. An undated asset's ages count back from its last recording."""
+    database = fleet.database
+    with database.lock:
+        entry, span = assets.numbered(database, asset), recordings.span(database, asset)
+        if not (entry and span) or standings.get(database, asset, "due") or standings.get(database, asset, "problem"):
+            return 0
+        old_s = recordings.raw_times(database, asset, (now_s if span[1] > CALENDAR_S else span[1]) - keep_s)
+        marks = assets.events(database, asset)
+    if not old_s.size:
+        return 0
+    setup, dropped = fleet.setup(entry), 0
+    known = fleet.models.get(setup.model)
+    for part in lives.parts_of(database, entry, setup, marks):
+        times_s = np.array([each.time_s for each in part.held])
+        if not np.isin(times_s, old_s).any():
+            continue
+        measured = lives.measured(database, part, known.feature_set)
+        table = Monitor(known.model, None, setup.policy).advance(part.history, measured.measurements).table
+        judged = table.filter(table["state"] != "unusable")
+        alarmed = judged["state"].replace_strict({"degrading": 1, "critical": 2}, default=0).to_numpy()
+        onsets_s = judged["time_s"].to_numpy()[np.diff(alarmed, prepend=0) > 0]
+        # The last usable recordings are what a diagnosis reads, however long the machine has stood since.
+        ends_s = [times_s[0], times_s[-1], *judged["time_s"].tail(1)]
+        kept = _kept(times_s, [*ends_s, *onsets_s, *(each.time_s for each in marks)])
+        with database.transaction():
+            if standings.get(database, asset, "due") or assets.numbered(database, asset) != entry:
+                break  # a change may have moved an onset
+            lives.save(database, asset, measured)
+            dropped += recordings.drop_raw(database, asset, np.intersect1d(times_s[~kept], old_s).tolist())
+    return dropped
+
+
+def _kept(times_s: np.ndarray, moments_s: list[float]) -> np.ndarray:
+    kept = np.diff(times_s // KEPT_EVERY_S, prepend=-np.inf) > 0
+    for row in times_s.searchsorted(moments_s):
+        kept[max(0, row - KEPT_AROUND) : row + KEPT_AROUND + 1] = True
+    return kept
