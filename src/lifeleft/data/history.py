@@ -54,6 +54,8 @@ class Asset:
     orders: FaultOrders | None = None
     machine_class: str | None = None
     designation: str | None = None
+    nominal_rpm: float | None = None
+    """A speed that was declared, and so does not show that the machine runs."""
 
     @classmethod
     def of(cls, options: ReadOptions, *, unit_known: bool = False) -> "Asset":
@@ -67,6 +69,7 @@ class Asset:
             orders=options.orders,
             machine_class=options.machine_class,
             designation=options.bearing,
+            nominal_rpm=options.rpm,
         )
 
 

@@ -1,0 +1,296 @@
+"""Whether each recording is of a running machine.
+
+A status, or a speed that is seen to change, settles it. Otherwise the levels do: a stop is a sudden fall of all of
+them, and since the first recordings may be of a standing machine, a sudden rise of all of them may be its start.
+"""
+
+from enum import IntEnum
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from lifeleft.condition.rules import Kind
+from lifeleft.condition.states import DAY_S, HOUR_S, Detector, grown
+from lifeleft.jit import exact_kernel, inlined
+
+
+class Mode(IntEnum):
+    RUNNING = 0
+    FIRST = 1
+    """Running, and what was taken for running until now was not: all is learned anew."""
+    STARTED = 2
+    """As `FIRST`, and the machine stood until now."""
+    RISEN = 3
+    """Too soon to tell a start from an upset."""
+    STOPPED = 4
+    """By its status or speed."""
+    LOW = 5
+    """Stopped, by its levels."""
+    QUIET = 6
+    """Far too low for the speed that is given."""
+    ZERO = 7
+    MISSING = 8
+    FROZEN = 9
+
+
+# A twin shakes a standing pump by up to 40% of its running velocity, and a drive at 60% speed leaves about as much.
+_STOP, _STILL_STOPPED, _EACH_AT_A_STOP, _SUDDEN_FALL = log(0.5), log(0.6), log(0.7), log(0.6)
+DROP_OUT = log(0.2)  # no change of load makes a turning machine this much quieter
+_PLAINLY_RUNNING = log(0.85)  # whatever a dead tachometer or status says
+_CRAWL = log(0.15)  # of the usual speed: barring or coasting
+_SPEED_EXPONENT, _RATED_RPM = 2.0, 1500.0  # vibration falls at most with the square of the speed
+_FLOOR_EXPONENT = 1.5
+_START_IN_VELOCITY, _START = log(2), log(3)  # high frequencies travel less well from a twin
+_NO_FAULT_JUMPS = log(20)
+_UNRISEN = log(1.5)  # a level that had crept up before it jumped is a fault's
+_LONGEST_STANDBY_S = 45 * DAY_S  # duty is swapped at least monthly
+_START_HOLDS_S, _START_READINGS = 12 * HOUR_S, 3
+_DENSE_S = 2 * DAY_S  # between readings further apart, nothing is sudden
+_FEW_READINGS, _WELL_KNOWN, _OUTNUMBERED = 3, 100, 20
+_MEMORY, _LARGEST_STEP = 1000, 0.3
+
+_STATE = np.dtype(
+    [
+        ("time_s", "f8"),
+        ("count", "f8"),  # running readings behind the references
+        ("began_s", "f8"),
+        ("lows", "f8"),  # stopped readings since they began
+        ("was_low", "?"),
+        ("was_risen", "?"),
+        ("start_share", "f8"),  # of the evidence that a start needs
+        ("first_rpm", "f8"),
+        ("speed_varies", "?"),
+        ("usual_log_rpm", "f8"),
+    ],
+    align=True,
+)
+_LEVEL = np.dtype([("count", "f8"), ("running", "f8"), ("lowest_running", "f8"), ("last", "f8"), ("last_but_one", "f8")])
+
+
+class Gated(NamedTuple):
+    mode: np.ndarray
+    turning: np.ndarray
+    """Whether a status, or a speed that is seen to change, says that the machine runs."""
+    dropped: np.ndarray
+    """(indicator, recording): levels that read next to nothing while the others show the machine running."""
+
+
+class _Reading(NamedTuple):
+    """One recording's levels against their running references, pooled."""
+
+    known: int
+    mean: float
+    highest: float
+    lowest: float
+    fall: float
+    """The mean change from the higher of the last two running readings."""
+    leapt: bool
+    """Whether every level has just leapt from its reference."""
+
+
+class Gate(Detector):
+    MEMORY = ("state", "levels")
+
+    def __init__(self) -> None:
+        self.state, self.levels = np.zeros(1, _STATE), np.zeros(0, _LEVEL)
+
+    def update(self, values: np.ndarray, rules: np.ndarray, log: np.ndarray, anew: np.ndarray) -> Gated:
+        """`anew` marks the recordings from which levels no longer compare with earlier ones."""
+        self.levels = grown(self.levels, len(values))
+        found = Gated(np.empty(len(log), np.int8), np.empty(len(log), bool), np.zeros(values.shape, bool))
+        overall, peaks = (np.flatnonzero(rules["kind"] == kind) for kind in (Kind.OVERALL, Kind.PEAK))
+        _gate(self.state, self.levels, values, rules, overall, peaks, log, anew, *found)
+        return found
+
+
+@exact_kernel
+def _gate(
+    states: np.ndarray,
+    levels: np.ndarray,
+    values: np.ndarray,
+    rules: np.ndarray,
+    overall: np.ndarray,
+    peaks: np.ndarray,
+    log: np.ndarray,
+    anew: np.ndarray,
+    modes: np.ndarray,
+    turning: np.ndarray,
+    dropped: np.ndarray,
+) -> None:
+    state, rpm, log_rpm = states[0], np.nan, np.nan
+    for row in range(len(log)):
+        entry, now = log[row], values[:, row]
+        if abs(entry["rpm"]) != rpm:
+            rpm = abs(entry["rpm"])
+            log_rpm = np.log(rpm) if rpm >= 1 else np.nan
+        if rpm > 0 and not state["first_rpm"]:
+            state["first_rpm"] = rpm
+        state["speed_varies"] |= rpm >= 0 and rpm != state["first_rpm"]
+        told = entry["running"] > 0 or (state["speed_varies"] and rpm >= 1)
+        gap_s, state["time_s"] = entry["time_s"] - state["time_s"], entry["time_s"]
+        if anew[row]:
+            _forget(state, levels)
+        places = overall if _any_known(now, overall) else peaks
+        slower = min(0.0, log_rpm - state["usual_log_rpm"]) if state["count"] and rpm >= 1 else 0.0
+        reading = _against_references(now, levels, rules, places, _SPEED_EXPONENT * slower)
+        if entry["running"] == 0 or rpm < 1:
+            stands = not (state["count"] > _FEW_READINGS and reading.known and reading.lowest > _PLAINLY_RUNNING)
+        else:
+            stands = slower < _CRAWL and state["count"] > _FEW_READINGS
+        if stands:
+            mode = Mode.STOPPED
+        elif not _any_finite(now, places):
+            mode = Mode.ZERO if _any_known(now, places) else Mode.MISSING
+        elif not reading.known:
+            mode = Mode.RUNNING
+        elif _is_low(state, reading, told):
+            mode = _low_mode(state, reading, rpm, told)
+        else:
+            mode = _high_mode(state, reading, levels, rules, now, places, log_rpm, gap_s, told)
+        if mode == Mode.FIRST or mode == Mode.STARTED:
+            _forget(state, levels)
+        if mode <= Mode.STARTED:
+            for place in places:
+                level = levels[place]
+                dropped[place, row] = level["count"] and now[place] - level["running"] < DROP_OUT + 2 * slower
+                if np.isfinite(now[place]) and not dropped[place, row]:
+                    _follow(level, now[place])
+            _count(state, log_rpm)
+        state["was_low"] = mode == Mode.LOW or mode == Mode.QUIET or mode == Mode.STOPPED
+        state["was_risen"] = mode == Mode.RISEN
+        modes[row], turning[row] = mode, told
+
+
+@inlined
+def _any_known(now: np.ndarray, places: np.ndarray) -> bool:
+    known = False
+    for place in places:
+        known |= not np.isnan(now[place])
+    return known
+
+
+@inlined
+def _any_finite(now: np.ndarray, places: np.ndarray) -> bool:
+    finite = False
+    for place in places:
+        finite |= np.isfinite(now[place])
+    return finite
+
+
+@inlined
+def _against_references(
+    now: np.ndarray, levels: np.ndarray, rules: np.ndarray, places: np.ndarray, expected: float
+) -> _Reading:
+    known, total, highest, lowest, fall, leapt = 0, 0.0, -np.inf, np.inf, 0.0, True
+    for place in places:
+        level = levels[place]
+        if level["count"] and np.isfinite(now[place]):
+            ratio = now[place] - level["running"] - expected
+            known, total, highest, lowest = known + 1, total + ratio, max(highest, ratio), min(lowest, ratio)
+            fall += now[place] - max(level["last"], level["last_but_one"])
+            before = min(level["last"], level["last_but_one"]) - level["running"]
+            leapt &= before < _UNRISEN and ratio > (_START_IN_VELOCITY if rules[place]["is_velocity"] else _START)
+    return _Reading(known, total / max(known, 1), highest, lowest, fall / max(known, 1), leapt)
+
+
+@inlined
+def _is_low(state: np.void, reading: _Reading, told: bool) -> bool:
+    if reading.highest > _EACH_AT_A_STOP:
+        return False
+    if told or reading.mean < DROP_OUT:
+        return reading.mean < DROP_OUT
+    return reading.mean < _STILL_STOPPED if state["was_low"] else reading.mean < _STOP and reading.fall < _SUDDEN_FALL
+
+
+@inlined
+def _low_mode(state: np.void, reading: _Reading, rpm: float, told: bool) -> Mode:
+    """A few high readings that many low ones follow were wild, and no reference."""
+    state["lows"] += 1
+    outnumbered = state["lows"] > state["count"] * (1 if state["count"] < _FEW_READINGS else _OUTNUMBERED)
+    if outnumbered and state["count"] < _WELL_KNOWN:
+        return Mode.FIRST
+    return Mode.QUIET if (told or rpm >= 1) and reading.mean < DROP_OUT else Mode.LOW
+
+
+@inlined
+def _high_mode(
+    state: np.void,
+    reading: _Reading,
+    levels: np.ndarray,
+    rules: np.ndarray,
+    now: np.ndarray,
+    places: np.ndarray,
+    log_rpm: float,
+    gap_s: float,
+    told: bool,
+) -> Mode:
+    """Running; or starting, if every level has leapt from where a standing machine could have been."""
+    dense = gap_s < _DENSE_S
+    if not (reading.leapt or (state["was_risen"] and reading.lowest > _UNRISEN)):
+        state["start_share"] = max(0.0, state["start_share"] - gap_s / (10 * _START_HOLDS_S))
+        return Mode.RUNNING
+    if dense and state["count"] < _FEW_READINGS:
+        return Mode.FIRST
+    stood, shaken = _could_stand(levels, rules, now, places, log_rpm)
+    same_speed = not abs(log_rpm - state["usual_log_rpm"]) > _UNRISEN
+    if stood and same_speed and (reading.lowest > _NO_FAULT_JUMPS or (not told and state["count"] <= _FEW_READINGS)):
+        state["start_share"] += 1 / _START_READINGS if dense else 1
+    elif told or not dense:
+        return Mode.RUNNING
+    elif stood:
+        state["start_share"] += 1 / _START_READINGS
+    elif shaken and state["time_s"] - state["began_s"] < _LONGEST_STANDBY_S:
+        state["start_share"] += min(1 / _START_READINGS, gap_s / _START_HOLDS_S)
+    else:
+        return Mode.RUNNING
+    return Mode.STARTED if state["start_share"] > 0.99 else Mode.RISEN
+
+
+@inlined
+def _could_stand(
+    levels: np.ndarray, rules: np.ndarray, now: np.ndarray, places: np.ndarray, log_rpm: float
+) -> tuple[bool, bool]:
+    """Whether the references are those of a machine at rest, and of one that others shake. Velocity tells best."""
+    slow = _FLOOR_EXPONENT * min(0.0, log_rpm - np.log(_RATED_RPM)) if np.isfinite(log_rpm) else 0.0
+    for velocity in (True, False):
+        over_standing = over_shaken = -np.inf
+        for place in places:
+            rule = rules[place]
+            if rule["is_velocity"] == velocity and np.isfinite(now[place] + rule["standing"]):
+                over_standing = max(over_standing, levels[place]["running"] - slow - rule["standing"])
+                over_shaken = max(over_shaken, levels[place]["running"] - slow - rule["shaken"])
+        if np.isfinite(over_standing):
+            return over_standing < 0, over_shaken < 0
+    return False, False
+
+
+@inlined
+def _forget(state: np.void, levels: np.ndarray) -> None:
+    state["count"] = state["lows"] = state["start_share"] = 0
+    for place in range(len(levels)):
+        levels[place]["count"] = 0
+
+
+@inlined
+def _follow(level: np.void, value: float) -> None:
+    """The mean running level. A fault lifts it only so far, or the sound bearing after it would seem stopped."""
+    if not level["count"]:
+        level["running"] = level["last"] = value
+    level["count"] += 1
+    level["running"] += min(value - level["running"], _LARGEST_STEP) / min(level["count"], _MEMORY)
+    if level["count"] <= _WELL_KNOWN or level["running"] < level["lowest_running"]:
+        level["lowest_running"] = level["running"]
+    level["running"] = min(level["running"], level["lowest_running"] + _LARGEST_STEP)
+    level["last_but_one"], level["last"] = level["last"], value
+
+
+@inlined
+def _count(state: np.void, log_rpm: float) -> None:
+    if not state["count"]:
+        state["began_s"], state["usual_log_rpm"] = state["time_s"], log_rpm
+    state["count"] += 1
+    if np.isnan(state["usual_log_rpm"]):
+        state["usual_log_rpm"] = log_rpm
+    elif np.isfinite(log_rpm):
+        state["usual_log_rpm"] += (log_rpm - state["usual_log_rpm"]) / min(state["count"], _MEMORY)
