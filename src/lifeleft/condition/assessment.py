@@ -65,6 +65,19 @@ class Assessment:
         """The bearing's highest."""
         return self.bearing_alarms.max(axis=0, initial=Alarm.NONE)
 
+    @cached_property
+    def level_alarmed(self) -> np.ndarray:
+        return self.highest(Kind.OVERALL, Kind.PEAK, Kind.BAND) >= Alarm.DEGRADING
+
+    @cached_property
+    def hot(self) -> np.ndarray:
+        return self.highest(Kind.HEAT) >= Alarm.DEGRADING
+
+    @cached_property
+    def impacts(self) -> np.ndarray:
+        """Where repeated impacts are confirmed."""
+        return self.highest(Kind.SHAPE) >= Alarm.DEGRADING
+
     def highest(self, *kinds: Kind) -> np.ndarray:
         return self.bearing_alarms[self.panel.of_kind(*kinds)].max(axis=0, initial=Alarm.NONE)
 
@@ -99,7 +112,9 @@ class Assessor:
         dismissed, readings = anew | log["cleared"], self._readings(usable, anew)
         heat = self.panel.of_kind(Kind.HEAT)
         temperature_c = values[heat[0]] * KELVIN if heat.size else np.full(len(log), np.nan)
-        found = self.findings.update(indicators, temperature_c, usable, times.watched_s, readings, self.limits, dismissed)
+        found = self.findings.update(
+            indicators, temperature_c, usable, times.watched_s, readings, self.limits, dismissed
+        )
 
         values[:, mode == Mode.RISEN] = np.nan
         if heat.size:
@@ -107,19 +122,38 @@ class Assessor:
         steps = self.pace.update(values, times.watched_s)
         accepted = self._held("accepted", log["rebaselined"], log["rebaselined"]).astype(bool)
         duty = Duty(
-            self._covariates(log), gated.turning, setup.copy(), times.watched_s, anew, log["sensor_changed"].copy(), accepted
+            self._covariates(log),
+            gated.turning,
+            setup.copy(),
+            times.watched_s,
+            anew,
+            log["sensor_changed"].copy(),
+            accepted,
         )
         risen = self.baseline.update(values, rules, steps, duty)
-        critical = risen.critical if self.caution == 1 else np.maximum(risen.critical * self.caution, risen.degrading)
+        if self.caution != 1:
+            np.maximum(risen.critical * self.caution, risen.degrading, out=risen.critical)
         greased = log["greased"].copy()
-        alarms = self.confirmation.update(risen.rise, risen.degrading, critical, steps.share, dismissed, greased)
+        alarms = self.confirmation.update(risen.rise, risen.degrading, risen.critical, steps.share, dismissed, greased)
 
         pooled = self.pooling.update(self.panel.indicators, values, risen)
         other_quantity = pooled.rank != np.append(self.latest["rank"] or pooled.rank[0], pooled.rank[:-1])
         self.latest["rank"] = int(pooled.rank[-1])
         wear = self.onset.update(pooled.measures, pooled.doubt, times.watched_s, times.restarted, anew | other_quantity)
         return Assessment(
-            self.panel, mode, times, checked, readings, dismissed, values, risen, alarms, pooled, wear, found, self.limits
+            self.panel,
+            mode,
+            times,
+            checked,
+            readings,
+            dismissed,
+            values,
+            risen,
+            alarms,
+            pooled,
+            wear,
+            found,
+            self.limits,
         )
 
     def _held(self, name: str, values: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -28,6 +28,7 @@ _MOST_DUTY, _MOST_DUTY_AT_A_KNOWN_SPEED = log(3), log(1.5)  # a drive from 60% t
 
 _MEMORY_S, _LEAST_MEMORY = 90 * DAY_S, 12  # a season; on a route, a year
 _MOST_DRIFT, _DRIFT_A_DAY = log(1.3), 0.002  # the seasons, and how fast they turn
+_NARROW = 0.2
 _SETTLED_READINGS, _SETTLED_S = 24, 120 * DAY_S  # until either, moving the baseline is only finding it
 _LARGEST_SURPRISE = log(2.8)
 _NEAR, _BACK = 0.8, 0.2  # shares of the threshold, up to which the centre and the spread are accepted
@@ -59,6 +60,7 @@ _TRACK = np.dtype(
         ("pending_scatter", "f8"),
         ("rise", "f8"),  # smoothed over about one hold
         ("peak", "f8"),
+        ("season", "f8"),  # the part of the drift that is allowed
         ("most_duty", "f8"),
         ("mounting", "f8"),
         ("remounted", "f8"),  # readings of the new mounting, plus 1, while its gain is being found
@@ -67,6 +69,7 @@ _TRACK = np.dtype(
         ("first_speed", "f8"),
         ("recent_speed", "f8"),
         ("resonance", "f8", _BINS),
+        ("common", "f8"),  # what all speeds have gained alike, which is no resonance
         ("visits", "f8", _BINS),
     ]
 )
@@ -156,9 +159,10 @@ def _compare(
                 _begin(track, fit, rule, value - (known_rise if has_gain else 0), at, duty.watched_s[row])
                 track["setup"], track["rise"] = duty.setup[row], known_rise if has_gain else 0
                 pending[place] = fit
-            if duty.setup[row] != track["setup"] and rule["kind"] <= Kind.PEAK and not rule["is_velocity"]:
-                _remount(track, rule)  # another sample rate takes in other frequencies
-            track["setup"] = duty.setup[row]
+            if duty.setup[row]:
+                if 0 != track["setup"] != duty.setup[row] and rule["kind"] <= Kind.PEAK and not rule["is_velocity"]:
+                    _remount(track, rule)  # another sample rate takes in other frequencies
+                track["setup"] = duty.setup[row]
 
             most_duty = _MOST_DUTY_AT_A_KNOWN_SPEED if duty.speed_known[row] else _MOST_DUTY
             _limit_duty(track, fit, rule, at, most_duty)
@@ -169,7 +173,7 @@ def _compare(
             value -= _learn_resonance(track, fit, value - expected, at[_SPEED], step_s, share)
             spread = _SIGMAS * np.sqrt(track["scatter"])
             days = (duty.watched_s[row] - track["began_s"]) / DAY_S
-            expected -= max(0.0, fit["drift"] - min(_MOST_DRIFT, _DRIFT_A_DAY * days) - spread / 2)
+            expected -= _drift_beyond_bounds(track, fit, step_s, spread)
             rise = value - expected
             excuse = doubt + (max(0.0, 1 - fit["slope"][_DUTY]) * at[_DUTY] if at[_DUTY] > 0 else 0)
             rise -= min(excuse, max(rise, 0.0))
@@ -205,7 +209,7 @@ def _begin(track: np.void, fit: np.void, rule: np.void, value: float, at: np.nda
     fit["covariance"][_SPEED] = 0
     track["began_s"], track["first_speed"], track["recent_speed"] = watched_s, at[_SPEED], at[_SPEED]
     track["scatter"] = track["pending_scatter"] = track["peak"] = track["mounting"] = track["remounted"] = 0
-    track["resonance"][:] = 0
+    track["resonance"][:] = track["common"] = 0
     track["visits"][:] = 0
 
 
@@ -248,14 +252,23 @@ def _expected(fit: np.void, at: np.ndarray, continuous: bool) -> tuple[float, fl
 
 
 @inlined
+def _drift_beyond_bounds(track: np.void, fit: np.void, step_s: float, spread: float) -> float:
+    """The baseline follows as far and as fast as the seasons. In a wide range its centre is also less certain."""
+    track["season"] = min(fit["drift"], _MOST_DRIFT, track["season"] + _DRIFT_A_DAY * step_s / DAY_S)
+    return max(0.0, fit["drift"] - track["season"] - max(0.0, spread - _NARROW))
+
+
+@inlined
 def _effect_of_duty(track: np.void, fit: np.void, at: np.ndarray) -> float:
     speed, load = at[_SPEED] - track["first_speed"], at[_LOAD] - fit["centre"][_LOAD]
-    return (fit["slope"][_SPEED] * speed if abs(speed) > 0 else 0) + (fit["slope"][_LOAD] * load if abs(load) > 0 else 0)
+    return (fit["slope"][_SPEED] * speed if abs(speed) > 0 else 0) + (
+        fit["slope"][_LOAD] * load if abs(load) > 0 else 0
+    )
 
 
 @inlined
 def _resonance(track: np.void, speed: float) -> float:
-    return track["resonance"][_bin(track, speed)] if np.isfinite(speed + track["first_speed"]) else 0.0
+    return track["resonance"][_bin(track, speed)] - track["common"] if np.isfinite(speed + track["first_speed"]) else 0.0
 
 
 @inlined
@@ -273,14 +286,17 @@ def _learn_resonance(track: np.void, fit: np.void, rise: float, speed: float, st
     place, change = _bin(track, speed), speed - track["recent_speed"]
     if abs(change) > _BIN_WIDTH / 2 and step_s < _CONTINUOUS_S:
         track["visits"][place] = min(track["visits"][place] + 1, _BIN_MEMORY)
-        added = track["resonance"][place]
-        added += (rise - track["rise"] - added) / track["visits"][place]
-        track["resonance"][place] = _clipped(added, _RESONANCE + _STEEPER * abs(speed - track["first_speed"]))
+        before = _resonance(track, speed)
+        after = before + (rise - track["rise"] - before) / track["visits"][place]
+        after = _clipped(after, _RESONANCE + _STEEPER * abs(speed - track["first_speed"]))
+        track["resonance"][place] += after - before
+        if track["visits"][place] > 1:
+            track["common"] += (after - before) * track["visits"][place] / track["visits"].sum()
     elif not track["visits"][place]:
         track["visits"][place] = 1
-        track["resonance"][place] = _resonance(track, track["recent_speed"])
+        track["resonance"][place] = track["resonance"][_bin(track, track["recent_speed"])]
     track["recent_speed"] += change * min(1.0, 2 * share)
-    return track["resonance"][place]
+    return _resonance(track, speed)
 
 
 @inlined

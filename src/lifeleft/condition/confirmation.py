@@ -124,7 +124,9 @@ def _confirm(
             if greased[row]:
                 state["greased"] = 1
             if share[place, row] and not np.isnan(rise[place, row]):
-                _weigh(state, rise[place, row], degrading[place, row], critical[place, row], share[place, row], withdrawal)
+                _weigh(
+                    state, rise[place, row], degrading[place, row], critical[place, row], share[place, row], withdrawal
+                )
             alarms[place, row] = state["alarm"]
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lifeleft.condition import limits
-from lifeleft.condition.confirmation import ROUTE_SHARE, Alarm, Confirmation, Pace
+from lifeleft.condition.confirmation import ROUTE_SHARE, Confirmation, Pace
 from lifeleft.condition.limits import Limit
 from lifeleft.condition.states import held
 from lifeleft.data.indicators import Indicator, Quantity

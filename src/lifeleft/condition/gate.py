@@ -42,6 +42,7 @@ _CRAWL = log(0.15)  # of the usual speed: barring or coasting
 _SPEED_EXPONENT, _RATED_RPM = 2.0, 1500.0  # vibration falls at most with the square of the speed
 _FLOOR_EXPONENT = 1.5
 _START_IN_VELOCITY, _START = log(2), log(3)  # high frequencies travel less well from a twin
+_EACH_AT_A_START = log(1.2)
 _NO_FAULT_JUMPS = log(20)
 _UNRISEN = log(1.5)  # a level that had crept up before it jumped is a fault's
 _LONGEST_STANDBY_S = 45 * DAY_S  # duty is swapped at least monthly
@@ -65,7 +66,9 @@ _STATE = np.dtype(
     ],
     align=True,
 )
-_LEVEL = np.dtype([("count", "f8"), ("running", "f8"), ("lowest_running", "f8"), ("last", "f8"), ("last_but_one", "f8")])
+_LEVEL = np.dtype(
+    [("count", "f8"), ("running", "f8"), ("lowest_running", "f8"), ("last", "f8"), ("last_but_one", "f8")]
+)
 
 
 class Gated(NamedTuple):
@@ -182,7 +185,7 @@ def _any_finite(now: np.ndarray, places: np.ndarray) -> bool:
 def _against_references(
     now: np.ndarray, levels: np.ndarray, rules: np.ndarray, places: np.ndarray, expected: float
 ) -> _Reading:
-    known, total, highest, lowest, fall, leapt = 0, 0.0, -np.inf, np.inf, 0.0, True
+    known, total, highest, lowest, fall, start, unrisen = 0, 0.0, -np.inf, np.inf, 0.0, 0.0, True
     for place in places:
         level = levels[place]
         if level["count"] and np.isfinite(now[place]):
@@ -190,7 +193,9 @@ def _against_references(
             known, total, highest, lowest = known + 1, total + ratio, max(highest, ratio), min(lowest, ratio)
             fall += now[place] - max(level["last"], level["last_but_one"])
             before = min(level["last"], level["last_but_one"]) - level["running"]
-            leapt &= before < _UNRISEN and ratio > (_START_IN_VELOCITY if rules[place]["is_velocity"] else _START)
+            unrisen &= before < _UNRISEN
+            start += _START_IN_VELOCITY if rules[place]["is_velocity"] else _START
+    leapt = unrisen and total > start and lowest > _EACH_AT_A_START
     return _Reading(known, total / max(known, 1), highest, lowest, fall / max(known, 1), leapt)
 
 
@@ -227,7 +232,7 @@ def _high_mode(
 ) -> Mode:
     """Running; or starting, if every level has leapt from where a standing machine could have been."""
     dense = gap_s < _DENSE_S
-    if not (reading.leapt or (state["was_risen"] and reading.lowest > _UNRISEN)):
+    if not (reading.leapt or (state["was_risen"] and reading.mean > _UNRISEN)):
         state["start_share"] = max(0.0, state["start_share"] - gap_s / (10 * _START_HOLDS_S))
         return Mode.RUNNING
     if dense and state["count"] < _FEW_READINGS:
@@ -251,18 +256,14 @@ def _high_mode(
 def _could_stand(
     levels: np.ndarray, rules: np.ndarray, now: np.ndarray, places: np.ndarray, log_rpm: float
 ) -> tuple[bool, bool]:
-    """Whether the references are those of a machine at rest, and of one that others shake. Velocity tells best."""
+    """Whether the references are those of a machine at rest, and of one that others shake."""
     slow = _FLOOR_EXPONENT * min(0.0, log_rpm - np.log(_RATED_RPM)) if np.isfinite(log_rpm) else 0.0
-    for velocity in (True, False):
-        over_standing = over_shaken = -np.inf
-        for place in places:
-            rule = rules[place]
-            if rule["is_velocity"] == velocity and np.isfinite(now[place] + rule["standing"]):
-                over_standing = max(over_standing, levels[place]["running"] - slow - rule["standing"])
-                over_shaken = max(over_shaken, levels[place]["running"] - slow - rule["shaken"])
-        if np.isfinite(over_standing):
-            return over_standing < 0, over_shaken < 0
-    return False, False
+    standing, shaken, known = True, True, False
+    for place in places:
+        rule, level = rules[place], levels[place]["running"] - slow
+        if np.isfinite(now[place] + rule["standing"]):
+            standing, shaken, known = standing and level < rule["standing"], shaken and level < rule["shaken"], True
+    return known and standing, known and shaken
 
 
 @inlined

@@ -84,7 +84,13 @@ def _follow(
     state, changes = states[0], np.empty(MEASURES)
     for row in range(len(watched_s)):
         if anew[row]:
-            state["count"], state["onset_s"], state["step_s"], state["level"], state["breadth"] = 0, np.nan, np.nan, 0, 0
+            state["count"], state["onset_s"], state["step_s"], state["level"], state["breadth"] = (
+                0,
+                np.nan,
+                np.nan,
+                0,
+                0,
+            )
         if restarted[row]:
             state["weight"] = min(state["weight"], _MEMORY_AFTER_A_STOP)
             state["allowance"] = max(state["allowance"], _RESTART)

@@ -28,6 +28,8 @@ class Pooled(NamedTuple):
     level: np.ndarray
     baseline: np.ndarray
     """In that quantity's unit."""
+    rise: np.ndarray
+    """Of the direction that has risen most, smoothed."""
     doubt: np.ndarray
     measures: np.ndarray
     """For `Onset`: corrected for the duty, and with no jump where a channel comes or goes."""
@@ -59,9 +61,14 @@ class Pooling(Detector):
         self.state, self.directions = np.zeros(1, _STATE), np.zeros(0, _POWER)
 
     def update(self, indicators: list[Indicator], values: np.ndarray, risen: Risen) -> Pooled:
-        self.directions, members, count = grown(self.directions, len(values)), _members(tuple(indicators)), values.shape[1]
+        self.directions, members, count = (
+            grown(self.directions, len(values)),
+            _members(tuple(indicators)),
+            values.shape[1],
+        )
         measures = np.full((MEASURES if members["measure"].any() else 1, count), np.nan)
-        found = Pooled(np.empty(count, np.int8), *np.full((3, count), np.nan), measures)
+        level, baseline, rise, doubt = np.full((4, count), np.nan)
+        found = Pooled(np.empty(count, np.int8), level, baseline, rise, doubt, measures)
         _pool(self.state, self.directions["power"], members, values, risen, found)
         return found
 
@@ -80,13 +87,14 @@ def _pool(
         taken = -1
         for member in members:
             place, direction = member["place"], member["first_of_direction"]
-            if member["measure"] == LEVEL and member["rank"] == state["rank"] and direction != taken:
-                if np.isfinite(values[place, row]):
-                    power, taken = np.exp(2 * risen.corrected[place, row]), direction
-                    joined += 0.0 if powers[direction] else power
-                    powers[direction], found.doubt[row] = power, risen.doubt[place, row]
-                    level += np.exp(2 * values[place, row])
-                    baseline += np.exp(2 * (values[place, row] - risen.rise[place, row]))
+            wanted = member["measure"] == LEVEL and member["rank"] == state["rank"] and direction != taken
+            if wanted and np.isfinite(values[place, row]):
+                power, taken = np.exp(2 * risen.corrected[place, row]), direction
+                joined += 0.0 if powers[direction] else power
+                powers[direction], found.doubt[row] = power, risen.doubt[place, row]
+                found.rise[row] = np.fmax(found.rise[row], risen.smooth[place, row])
+                level += np.exp(2 * values[place, row])
+                baseline += np.exp(2 * (values[place, row] - risen.rise[place, row]))
         if level:
             total = powers.sum()
             if 0 < joined < total * (1 - 1e-9):

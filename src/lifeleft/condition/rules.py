@@ -46,10 +46,12 @@ class Rule(NamedTuple):
     """A standing machine can be shaken this much by its neighbours."""
 
 
-RULE = np.dtype([(name, {int: "i8", float: "f8", bool: "?"}[kind]) for name, kind in Rule.__annotations__.items()], True)
+RULE = np.dtype(
+    [(name, {int: "i8", float: "f8", bool: "?"}[kind]) for name, kind in Rule.__annotations__.items()], True
+)
 
 # Load, season and a new mounting move a sound bearing's level by up to half. Three times is past greasing's effect too.
-_ACCELERATION = Rule(Kind.OVERALL, log(1.6), log(3), standing=log(0.02), shaken=log(0.1))
+_ACCELERATION = Rule(Kind.OVERALL, log(1.55), log(3), standing=log(0.02), shaken=log(0.1))
 # Velocity follows the process more closely. Under 4.5 mm/s, ISO 20816-3 expects no damage on any class of machine,
 # and a twin that runs there shakes a standing pump by up to 40% of it.
 _VELOCITY = Rule(Kind.OVERALL, log(1.8), log(3), True, least_critical=log(4.5), standing=log(0.3), shaken=log(1.8))

@@ -43,11 +43,13 @@ class Cause(IntEnum):
     LIMIT = 3
     PRECEDENT = 4
     RISK = 5
+    IMPACTS = 6
 
 
 STATES = tuple(each.name.lower() for each in State)
 ACTIONS = tuple(each.name.lower() for each in Action)
-_STATE = np.dtype([("cause", "i8"), ("lasts_with_wear", "f8")])
+_DOUBLED, _DOUBLED_READINGS = np.log(2), 3
+_STATE = np.dtype([("cause", "i8"), ("lasts_with_wear", "i8"), ("inherited", "i8"), ("doubled", "i8")])
 
 
 class Advice(NamedTuple):
@@ -72,24 +74,41 @@ class Verdict(Detector):
     def __init__(self) -> None:
         self.state = np.zeros(1, _STATE)
 
+    def inherit(self, cause: Cause) -> None:
+        """Begin with an alarm that was raised elsewhere. It lasts as long as the first faint change does."""
+        self.state["inherited"], self.state["cause"], self.state["lasts_with_wear"] = 1, cause, 1
+
     def update(self, seen: Assessment, advice: Advice) -> Verdicts:
         alarmed, count = seen.alarm >= Alarm.DEGRADING, len(seen.mode)
         causes = advice.cause * seen.usable
+        doubled = np.zeros(count, np.int8)
         if alarmed.any():
             causes = np.where(causes > 0, causes, _own_causes(seen, advice.judges_level) * alarmed)
+            doubled = _doubled_with_impacts(seen) * ~advice.judges_level
         found = Verdicts(*np.empty((3, count), np.int8))
-        worn = np.isfinite(seen.wear.onset_s)
-        _decide(self.state, alarmed, worn, causes, seen.dismissed, seen.readings, _other_actions(seen), found)
+        worn, others = np.isfinite(seen.wear.onset_s), _other_actions(seen)
+        _decide(self.state, alarmed, worn, causes, doubled, seen.usable, seen.dismissed, seen.readings, others, found)
         return found
 
 
 def _own_causes(seen: Assessment, level_is_judged: np.ndarray) -> np.ndarray:
-    acceleration = np.array([each.quantity == Quantity.ACCELERATION for each in seen.panel.indicators])
+    acceleration = np.array([each.quantity == Quantity.ACCELERATION for each in seen.panel.indicators], bool)
     level = ((seen.bearing_alarms == Alarm.CRITICAL) & ~(acceleration[:, None] & level_is_judged)).any(axis=0)
-    shaking = seen.highest(Kind.OVERALL, Kind.PEAK, Kind.BAND) >= Alarm.DEGRADING
-    hot = seen.highest(Kind.HEAT) >= Alarm.DEGRADING
     over_limit = (seen.found.limits[1:] >= Alarm.DEGRADING).any(axis=0)
-    return np.select([level, hot & shaking, over_limit], [Cause.LEVEL, Cause.HEAT, Cause.LIMIT]).astype(np.int8)
+    return np.select([level, seen.hot & seen.level_alarmed, over_limit], [Cause.LEVEL, Cause.HEAT, Cause.LIMIT]).astype(
+        np.int8
+    )
+
+
+def _doubled_with_impacts(seen: Assessment) -> np.ndarray:
+    """Once impacts have shown the damage, a rise is the bearing's, so it need be neither as large nor as lasting."""
+    places = [
+        place
+        for place in seen.panel.of_kind(Kind.OVERALL)
+        if seen.panel.indicators[place].quantity == Quantity.ACCELERATION
+    ]
+    doubled = (seen.risen.rise[places] > np.maximum(_DOUBLED, seen.risen.degrading[places])).any(axis=0)
+    return (doubled & seen.impacts).astype(np.int8)
 
 
 def _other_actions(seen: Assessment) -> np.ndarray:
@@ -108,6 +127,8 @@ def _decide(
     alarmed: np.ndarray,
     worn: np.ndarray,
     causes: np.ndarray,
+    doubled: np.ndarray,
+    usable: np.ndarray,
     dismissed: np.ndarray,
     readings: np.ndarray,
     other_actions: np.ndarray,
@@ -115,14 +136,19 @@ def _decide(
 ) -> None:
     latch = states[0]
     for row in range(len(alarmed)):
-        if dismissed[row] or not (alarmed[row] or (latch["lasts_with_wear"] and worn[row])):
+        if dismissed[row] or not worn[row]:
+            latch["inherited"] = latch["lasts_with_wear"] = 0
+        if dismissed[row] or not (alarmed[row] or latch["lasts_with_wear"]):
             latch["cause"] = 0
-        if causes[row] and not latch["cause"]:
+        if usable[row]:
+            latch["doubled"] = latch["doubled"] + 1 if doubled[row] else 0
+        cause = causes[row] or (Cause.IMPACTS.value if doubled[row] and latch["doubled"] >= _DOUBLED_READINGS else 0)
+        if cause and not latch["cause"]:
             # A call that came before any alarm rests on the first faint change, and ends only with that.
-            latch["cause"], latch["lasts_with_wear"] = causes[row], not alarmed[row]
+            latch["cause"], latch["lasts_with_wear"] = cause, not alarmed[row]
         if latch["cause"]:
             found.state[row], found.action[row] = State.CRITICAL, Action.REPLACE
-        elif alarmed[row]:
+        elif alarmed[row] or latch["inherited"]:
             found.state[row], found.action[row] = State.DEGRADING, Action.PLAN_REPLACEMENT
         else:
             found.state[row] = State.HEALTHY if readings[row] >= BASELINE_RECORDINGS else State.LEARNING

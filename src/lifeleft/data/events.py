@@ -69,7 +69,9 @@ def life_history(history: History, life: Life, events: Sequence[Event]) -> Histo
         asset = replace(asset, age_s=float(np.nan_to_num(log["time_s"][0] - life.installed_s)))
     open_ended = life.until_s == np.inf
     outcome = history.outcome or "running" if open_ended else life.outcome
-    since = tuple(each for each in happened(events) if each.time_s > log["time_s"][-1] and each.kind in MARKS and open_ended)
+    since = tuple(
+        each for each in happened(events) if each.time_s > log["time_s"][-1] and each.kind in MARKS and open_ended
+    )
     if not open_ended and stop == len(history):
         since = (Event(life.until_s, life.outcome),)
     return replace(part, log=log, asset=asset, outcome=outcome, events_since=since)

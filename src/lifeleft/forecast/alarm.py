@@ -1,20 +1,22 @@
 """When a degrading bearing should be replaced."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from lifeleft.condition.assessment import Assessment
+from lifeleft.condition.confirmation import HOLD_S, Alarm
+from lifeleft.condition.limits import Limit
+from lifeleft.condition.verdict import Advice, Cause
 from lifeleft.data import units
 from lifeleft.errors import InputError
 from lifeleft.forecast.evidence import Moment
 from lifeleft.forecast.experience import Experience
 
-NONE, PRECEDENT, LEVEL, RISK, HEAT = range(5)
-"""Why a recording calls for replacement."""
-
 _USUAL_NOTICE_RECORDINGS = 6
 _FEW_FAILURES = 5
-_WARMING_C = 20.0
+_USUAL_RISK = 0.2
 
 
 @dataclass(frozen=True)
@@ -27,36 +29,51 @@ class Policy:
     """What a failure costs, in planned replacements."""
     horizon_s: float | None = None
     """Also give the chance of failing within this time."""
+    limits: tuple[Limit, ...] = ()
 
     @classmethod
     def parse(
-        cls, notice: float | str | None = None, failure_cost: float = 10.0, horizon: float | str | None = None
+        cls,
+        notice: float | str | None = None,
+        failure_cost: float = 10.0,
+        horizon: float | str | None = None,
+        limit: str | Sequence[str] | None = None,
     ) -> "Policy":
         notice_s, horizon_s = (None if value is None else units.seconds(value) for value in (notice, horizon))
         if not 1 < failure_cost < np.inf or 0 in (notice_s, horizon_s):
             raise InputError("--failure-cost must be above 1, and --notice and --horizon above 0")
-        return cls(notice_s, failure_cost, horizon_s)
+        limits = tuple(Limit.parse(each) for each in ([limit] if isinstance(limit, str) else limit or ()))
+        return cls(notice_s, failure_cost, horizon_s, limits)
 
     @property
     def risk(self) -> float:
         """The chance of being too late that is too much to bear."""
         return min(0.9, 2 / self.failure_cost)
 
-    def causes(self, moment: Moment, chance: np.ndarray, experience: Experience, strange: np.ndarray) -> np.ndarray:
+    @property
+    def caution(self) -> float:
+        """What the logarithm of each critical threshold is scaled by: a dearer failure is alarmed sooner."""
+        return (self.risk / _USUAL_RISK) ** 0.125
+
+    def advice(
+        self, seen: Assessment, moment: Moment, chance: np.ndarray, experience: Experience, strange: np.ndarray
+    ) -> Advice:
         """For each recording, from its chance of failing within the notice.
 
-        Where enough like bearings have failed, their precedent decides. Otherwise the vibration doubling is enough,
-        and so is too high a chance of failing within a notice that the user gave.
+        Where enough like bearings have failed, their precedent decides. Otherwise too high a chance of failing within
+        a notice that the user gave is enough. Either needs a confirmed alarm, but for the precedent in the first day
+        of running: a life as short as that ends within minutes of its first sign.
         """
-        guided = ~strange & (len(experience.approaches) >= _FEW_FAILURES)
-        doubled = np.log(2) * (0.2 / self.risk) ** 0.25
-        found = [
-            guided & (moment.urgency >= self._precedent(experience)),
-            moment.signs["severity"] >= np.where(guided, experience.final_severity, doubled),
-            ~guided & bool(self.notice_s) & (chance >= self.risk),
-            moment.signs["warming_c"] >= _WARMING_C,
-        ]
-        return np.select(found, [PRECEDENT, LEVEL, RISK, HEAT], NONE) * moment.degrading
+        guided, alarmed = ~strange & (len(experience.approaches) >= _FEW_FAILURES), seen.alarm >= Alarm.DEGRADING
+        causes = np.zeros(len(chance), np.int8)
+        if self.notice_s:
+            causes[alarmed & ~guided & (chance >= self.risk)] = Cause.RISK
+        if guided.any():
+            due = (moment.urgency >= self._precedent(experience)) | (
+                moment.signs["severity"] >= experience.final_severity
+            )
+            causes[guided & moment.degrading & due & (alarmed | (seen.times.watched_s < HOLD_S))] = Cause.PRECEDENT
+        return Advice(causes, guided)
 
     def _precedent(self, experience: Experience) -> float:
         """The urgency that all but the `risk` share of failures had reached in time, less a margin for those unseen.

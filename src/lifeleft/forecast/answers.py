@@ -1,22 +1,48 @@
-"""From the last usable recording to the answer, with all that a reader should know of it."""
+"""From a batch's verdicts and forecasts to the rows of its table, and to the answer."""
 
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
-from lifeleft.data.history import Asset, History
+from lifeleft.condition import pooling
+from lifeleft.condition.assessment import Assessment
+from lifeleft.condition.confirmation import Alarm
+from lifeleft.condition.limits import NO_ZONE, ZONES, zones
+from lifeleft.condition.rules import Kind
+from lifeleft.condition.verdict import ACTIONS, STATES, Action, State, Verdicts
+from lifeleft.data.history import Asset, Event, History
 from lifeleft.data.times import stamp
-from lifeleft.data.units import spoken
-from lifeleft.errors import InputError
-from lifeleft.features import quality
-from lifeleft.features.extraction import Measurements
-from lifeleft.forecast import wording
-from lifeleft.forecast.model import Model
+from lifeleft.forecast import reasons
+from lifeleft.forecast.alarm import Policy
 from lifeleft.forecast.results import QUANTILES, Answer
-from lifeleft.health import tracker
 
-_OTHER_UNIT = 5.0  # times outside the training levels; g and m/s² differ by 9.8
+_STATES, _ACTIONS = pl.Series(STATES, dtype=pl.Enum(STATES)), pl.Series(ACTIONS, dtype=pl.Enum(ACTIONS))
+_MODE_REASONS = pl.Series([None, reasons.USABLE_AGAIN, None, None, *reasons.UNUSABLE.values()])
+_USABLE_AGAIN = 1
+_FORECAST_FIELDS = (*QUANTILES, "failure_chance")
+
+
+class Outlook(NamedTuple):
+    """The forecaster's output for each recording, NaN where it gives none."""
+
+    quantiles_s: np.ndarray
+    within_notice: np.ndarray
+    within_horizon: np.ndarray
+    """Chances of failing."""
+    health: np.ndarray
+    fraction: np.ndarray | None
+
+
+class Batch(NamedTuple):
+    """All that is known of some recordings."""
+
+    history: History
+    seen: Assessment
+    signs: np.ndarray
+    verdicts: Verdicts
+    outlook: Outlook
 
 
 def l10_s(rating_n: float, load_n: float, rpm: float, *, rollers: bool) -> float:
@@ -24,60 +50,135 @@ def l10_s(rating_n: float, load_n: float, rpm: float, *, rollers: bool) -> float
     return (rating_n / load_n) ** (10 / 3 if rollers else 3) * 1e6 * 60 / rpm
 
 
-def unit_doubt(model: Model, asset: Asset, baseline_g: float) -> str | None:
-    low, high = model.knowledge.experience.ranges.get("baseline_g", (0, np.inf))
-    if asset.unit_known or not (baseline_g > _OTHER_UNIT * high or baseline_g < low / _OTHER_UNIT):
-        return None
-    return f"its level is {baseline_g:.3g} and the model's bearings began at {low:.3g} to {high:.3g} g; give its --unit"
+@dataclass
+class Narrator:
+    """Gives each change its reason, and remembers the last."""
+
+    state: int = -1
+    action: int = Action.NONE
+    unusable_mode: int = 0
+    reason: str = ""
+    onset_time_s: float | None = None
+
+    def table(self, batch: Batch, asset: Asset, policy: Policy) -> pl.DataFrame:
+        seen, outlook, usable = batch.seen, batch.outlook, batch.seen.usable
+        in_g = seen.pooled.rank == pooling.ACCELERATION
+        columns = {
+            "time_s": batch.history.log["time_s"],
+            "age_s": batch.signs["age_s"],
+            "health": outlook.health,
+            "state": _STATES.gather(np.where(usable, batch.verdicts.state, State.UNUSABLE)),
+            "action": _ACTIONS.gather(batch.verdicts.action),
+            **dict(zip(QUANTILES, outlook.quantiles_s, strict=True)),
+            **({"failure_chance": outlook.within_horizon} if policy.horizon_s else {}),
+            "level_g": np.where(in_g, seen.pooled.level, np.nan),
+            "baseline_g": batch.signs["baseline_g"],
+            "rise": np.exp(seen.pooled.rise),
+            **({} if outlook.fraction is None else {"fraction": outlook.fraction}),
+            "reason": self._reasons(batch, asset, policy),
+        }
+        return pl.DataFrame(columns, nan_to_null=True)
+
+    def _reasons(self, batch: Batch, asset: Asset, policy: Policy) -> pl.Series:
+        seen, (states, actions, causes) = batch.seen, batch.verdicts
+        modes = seen.mode * ~seen.usable
+        switched = modes != np.append(self.unusable_mode, modes[:-1])
+        column = _MODE_REASONS.gather(np.maximum(modes, _USABLE_AGAIN) * switched)
+        self.unusable_mode, dated = int(modes[-1]), batch.history.clock == "calendar"
+        changed = (states != np.append(self.state, states[:-1])) | (actions != np.append(self.action, actions[:-1]))
+        told = {}
+        for row in np.flatnonzero(changed | (seen.usable & (seen.readings == 1))).tolist():
+            state, action = int(states[row]), int(actions[row])
+            if seen.readings[row] and (state != self.state or (seen.readings[row] == 1 and seen.usable[row])):
+                chance, notice_s = batch.outlook.within_notice[row], policy.notice_s or 0
+                told[row] = self.reason = reasons.of_state(seen, row, state, self.state, causes[row], chance, notice_s)
+                if state < State.DEGRADING:
+                    self.onset_time_s = None
+                elif self.onset_time_s is None:
+                    self.onset_time_s = float(batch.history.log["time_s"][row])
+            elif action == Action.CHECK_SENSOR:
+                told[row] = reasons.trouble(seen, row, dated) or ""
+            elif seen.usable[row]:
+                told[row] = reasons.concern(seen, row, asset.machine_class) or "the readings are back to normal"
+            self.state, self.action = state, action
+        return column.scatter(list(told), list(told.values())) if told else column
+
+    def answer(self, before: Answer, batch: Batch, table: pl.DataFrame, asset: Asset, policy: Policy) -> Answer:
+        """The bearing as at the last usable recording, with the action and the sensor as at the very last."""
+        seen, dated = batch.seen, batch.history.clock == "calendar"
+        found: dict[str, Any] = {}
+        if (usable := np.flatnonzero(seen.usable)).size:
+            row = int(usable[-1])
+            found = _at(batch, table.row(row, named=True), row, asset) | {"horizon_s": policy.horizon_s}
+        if found or before.age_s is not None:
+            found |= {"state": STATES[self.state], "reason": self.reason, "onset_time_s": self.onset_time_s}
+            found["onset_time"] = stamp(self.onset_time_s) if dated and self.onset_time_s is not None else None
+        if not found and not seen.checked.trouble[-1]:
+            found["concern"] = reasons.UNUSABLE[seen.mode[-1]]
+        return replace(
+            before,
+            **found,
+            name=batch.history.name,
+            action=ACTIONS[self.action],
+            sensor=reasons.trouble(seen, -1, dated),
+        )
 
 
-def check_unit(model: Model, asset: Asset, name: str, signs: np.ndarray) -> None:
-    """A network reads absolute levels, so a level plainly in another unit would give a wrong forecast."""
-    settled = signs["baseline_g"][signs["phase"] == tracker.HEALTHY]
-    if model.network and settled.size and (doubt := unit_doubt(model, asset, settled[0])):
-        raise InputError(f"{name}: {doubt}")
-
-
-def answer_at(
-    row: Mapping[str, Any], signs: Any, history: History, asset: Asset, model: Model, unlike: list[str]
-) -> Answer:
-    age_from = "assumed" if asset.age_s is None else "unknown" if np.isnan(asset.age_s) else "declared"
-    notes = []
-    if unlike:
-        notes.append(f"its {' and '.join(unlike)} is unlike anything in training, so the interval is wider")
-    elif model.knowledge.life and not model.knows_life_of(asset):
-        notes.append("its age is not known, so the lives of other bearings are not used; give --age (0 if it was new)")
-    if doubt := unit_doubt(model, asset, signs["baseline_g"]):
-        notes.append(doubt)
+def _at(batch: Batch, told: dict[str, Any], row: int, asset: Asset) -> dict[str, Any]:
+    seen, signs = batch.seen, batch.signs[row]
+    velocity_mm_s = seen.found.velocity_mm_s[row]
+    zone = int(zones(velocity_mm_s, asset.machine_class))
     rated = asset.rating_n and signs["load_n"] > 0 and signs["rpm"] > 0
     rollers = bool(asset.geometry and asset.geometry.rollers)
-    return Answer(
-        name=history.name,
-        **{name: row[name] for name in ("state", "action", "time_s", "age_s", "health", *QUANTILES)},
-        time=stamp(row["time_s"]) if history.clock == "calendar" else None,
-        age_from=age_from,
-        left_out_s=float(signs["left_out_s"]),
-        watched_s=row["age_s"] - float(np.nan_to_num(asset.age_s or 0)),
-        failure_chance=row.get("failure_chance"),
-        l10_s=float(l10_s(asset.rating_n or 0, signs["load_n"], signs["rpm"], rollers=rollers)) if rated else None,
-        notes=notes,
-    )
+    return {
+        **{name: told.get(name) for name in ("time_s", "age_s", "health", "rise", *_FORECAST_FIELDS)},
+        **_main_indicator(seen, row),
+        "time": stamp(told["time_s"]) if batch.history.clock == "calendar" else None,
+        "age_from": "assumed" if asset.age_s is None else "unknown" if np.isnan(asset.age_s) else "declared",
+        "left_out_s": float(seen.times.left_out_s[row]),
+        "watched_s": float(seen.times.watched_s[row]),
+        "concern": reasons.concern(seen, row, asset.machine_class),
+        "iso_zone": None if zone == NO_ZONE else ZONES[zone],
+        "velocity_mm_s": None if zone == NO_ZONE else float(velocity_mm_s),
+        "machine_class": asset.machine_class,
+        "l10_s": float(l10_s(asset.rating_n or 0, signs["load_n"], signs["rpm"], rollers=rollers)) if rated else None,
+    }
 
 
-def data_notes(history: History, measurements: Measurements, signs: np.ndarray) -> list[str]:
-    """What was skipped, and what looks wrong, in these recordings."""
-    notes = [*history.notes, *(f"skipped {reason}" for reason in measurements.skipped[:10])]
-    flags = measurements.recordings["flags"]
-    if flags.any():
-        for flag, words in quality.DESCRIPTIONS.items():
-            if (rows := np.flatnonzero(flags & flag)).size and (flag != quality.Flag.DAMAGED or rows.size > 10):
-                notes.append(f"{words} in {rows.size} of {len(flags)} recordings, first in number {rows[0] + 1}")
-    if (drops := np.flatnonzero(signs["event"] == tracker.DROPPED)).size:
-        notes.append(f"at recording {drops[-1] + 1} {wording.DROP_WARNING}")
-    usable = np.flatnonzero(signs["phase"] != tracker.UNUSABLE)
-    if usable.size and (idle := len(signs) - 1 - usable[-1]):
-        span = spoken(history.log["time_s"][-1] - history.log["time_s"][usable[-1]])
-        reason = wording.event_reason(signs[-1], None)
-        changed = "; if the bearing or sensor was changed, record it in events.csv" if idle >= 10 else ""
-        notes.append(f"the last {idle} recordings ({span}) are unusable: {reason}{changed}")
-    return notes
+def _main_indicator(seen: Assessment, row: int) -> dict[str, Any]:
+    of_the_bearing, alarmed = seen.of_the_bearing[:, row], seen.bearing_alarms[:, row] > Alarm.NONE
+    for among in (
+        alarmed,
+        of_the_bearing & (seen.panel.rules["kind"] <= Kind.PEAK),
+        seen.panel.rules["kind"] <= Kind.PEAK,
+    ):
+        if (place := reasons.leading(seen, row, among)) is not None:
+            value = seen.values[place, row]
+            level, baseline = seen.panel.unscaled(
+                place, np.array([value, value - seen.risen.rise[place, row]])
+            ).tolist()
+            unit = seen.panel.indicators[place].unit or None
+            return {"indicator": reasons.label_of(seen, place), "level": level, "baseline": baseline, "unit": unit}
+    return dict.fromkeys(("indicator", "level", "baseline", "unit"))
+
+
+def after_events(answer: Answer, events: tuple[Event, ...], trained: bool) -> Answer:
+    """The answer, given what has happened since the last recording."""
+    for _, kind in events:
+        if kind in ("failed", "replaced"):
+            return Answer(
+                answer.name, "learning", reason=f"the last bearing {'failed' if kind == 'failed' else 'was replaced'}"
+            )
+        alarmed = answer.state in ("degrading", "critical")
+        if kind == "rebaselined" or (kind == "cleared" and alarmed):
+            lifted: dict[str, Any] = dict.fromkeys(
+                ["onset_time_s", "onset_time", "fault", *(() if trained else _FORECAST_FIELDS)]
+            )
+            if kind == "cleared":
+                lifted |= {"state": "healthy", "reason": "the alarm was cleared"}
+                lifted["concern"] = answer.concern or "the alarm was cleared, and no reading since shows it to be gone"
+            else:
+                lifted |= {"state": "learning", "reason": "a new baseline begins"}
+            kept = "check_sensor" if answer.sensor else "remeasure" if alarmed else answer.action
+            answer = replace(answer, action=kept, **lifted)
+    return answer

@@ -46,7 +46,7 @@ class Experience(Stored):
     def of(cls, lives: Sequence[np.ndarray], failed: Sequence[bool], *, ages_declared: bool) -> "Experience":
         ranges = {}
         for name in _TOLERANCES:
-            values = np.array([np.median(signs[name]) for signs in lives])
+            values = np.array([np.median(signs[name][signs[name] > 0]) for signs in lives if (signs[name] > 0).any()])
             if (known := values[values > 0]).size:
                 ranges[name] = (known.min(), known.max())
         approaches = [Approach.of(signs) for signs, ended in zip(lives, failed, strict=True) if ended]

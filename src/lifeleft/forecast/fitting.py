@@ -19,7 +19,6 @@ from lifeleft.forecast.methods import Method, Recipe, method_of
 from lifeleft.forecast.model import Knowledge, Model
 from lifeleft.forecast.monitor import Monitor, check_timed
 from lifeleft.forecast.network import Network, require_nets
-from lifeleft.health.tracker import UNUSABLE
 
 MIN_RECORDINGS = 10
 CALIBRATION_FOLDS = 3
@@ -36,20 +35,21 @@ class Observed:
     measurements: Measurements
     usable: np.ndarray
     signs: np.ndarray
-    """Of the usable recordings."""
+    levels: np.ndarray
+    """Both of the usable recordings."""
 
     @classmethod
     def of(cls, history: History, feature_set: FeatureSet | None = None) -> "Observed":
         check_timed(history)
         measurements = measure(history, feature_set)
-        signs = Monitor(Model()).track(history, measurements)
-        usable = signs["phase"] != UNUSABLE
+        seen, signs = Monitor(Model()).assess(history, measurements)
+        usable = seen.usable
         if history.outcome == "failed" and usable.sum() < MIN_RECORDINGS:
             raise InputError(
                 f"{history.name}: {usable.sum()} usable recordings are too few to train on; a life needs "
                 f"{MIN_RECORDINGS}"
             )
-        return cls(history, measurements, usable, signs[usable])
+        return cls(history, measurements, usable, signs[usable], seen.pooled.level[usable])
 
     @property
     def failed(self) -> bool:
@@ -62,7 +62,7 @@ class Observed:
     @cached_property
     def fingerprints(self) -> set[bytes]:
         """One for each run of 8 recordings, whatever the name, unit or times, so that a cut copy shares some."""
-        steps = np.diff(np.log(self.measurements.vitals[self.usable, 1])).round(3) + 0.0
+        steps = np.diff(np.log(self.levels[np.isfinite(self.levels)])).round(3) + 0.0
         runs = np.lib.stride_tricks.sliding_window_view(steps, 8) if len(steps) >= 8 else ()
         return {hashlib.blake2s(run.tobytes(), digest_size=8).digest() for run in runs if len(set(run)) >= 7}
 

@@ -1,32 +1,39 @@
 """What a forecast holds."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from lifeleft.condition import verdict
 from lifeleft.data.history import History
 from lifeleft.diagnosis import Diagnosis
 from lifeleft.features.extraction import Measurements
 from lifeleft.files import write_table
 from lifeleft.forecast import wording
 
-ACTIONS = ("replace", "plan_replacement", "inspect_machine", "check_sensor", "remeasure", "none")
+ACTIONS = verdict.ACTIONS[::-1]
 """The most urgent first."""
 QUANTILES = ("rul_s_p05", "rul_s_p25", "rul_s_p50", "rul_s_p75", "rul_s_p95")
 
 
 @dataclass(frozen=True)
 class Answer:
-    """The state of things at the last usable recording. What is not known is None."""
+    """The bearing as it was at its last usable recording, and what to do now. What is not known is None."""
 
     name: str = ""
     state: str = "unusable"
+    """Of the bearing: learning, healthy, degrading or critical; unusable if no recording is."""
     action: str = "none"
+    """What to do next, about anything: one of `ACTIONS`."""
     reason: str = ""
-    iso_zone: str | None = None
+    """Why the state last changed."""
+    concern: str | None = None
+    """What calls for `remeasure` or `inspect_machine`, or stands beside an alarm."""
+    sensor: str | None = None
+    """What is wrong with a sensor, and since when."""
     time_s: float | None = None
     time: str | None = None
     """`time_s` as a date, if the history has dates."""
@@ -36,7 +43,21 @@ class Answer:
     left_out_s: float = 0.0
     watched_s: float = 0.0
     onset_time_s: float | None = None
+    onset_time: str | None = None
+    """When the standing alarm began."""
     health: float | None = None
+    indicator: str | None = None
+    """The one that the alarm rests on; with no alarm, the main level."""
+    level: float | None = None
+    baseline: float | None = None
+    unit: str | None = None
+    """Of `level` and `baseline`, which are that indicator's."""
+    rise: float | None = None
+    """The main level over its baseline, smoothed."""
+    iso_zone: str | None = None
+    velocity_mm_s: float | None = None
+    machine_class: str | None = None
+    """As declared. Without one, the zone is that of the most lenient class."""
     rul_s_p05: float | None = None
     rul_s_p25: float | None = None
     rul_s_p50: float | None = None
@@ -46,8 +67,9 @@ class Answer:
     failure_chance: float | None = None
     l10_s: float | None = None
     fault: str | None = None
+    machine_faults: list[str] = field(default_factory=list)
     likely_source: str | None = None
-    """Of several alarms on one machine, the bearing that changed first."""
+    """Of several alarms on one machine, the bearing that the others feel."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -56,12 +78,11 @@ class Answer:
 
     @property
     def urgency(self) -> tuple[int, float]:
-        """Sorts the most urgent first."""
-        order = ("critical", "degrading", "unusable", "learning", "healthy")
-        return order.index(self.state), np.inf if self.rul_s_p05 is None else self.rul_s_p05
+        """Sorts the most urgent first: by action, then by the least time that may be left."""
+        return ACTIONS.index(self.action), np.inf if self.rul_s_p05 is None else self.rul_s_p05
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"sentence": self.sentence}
+        return vars(self) | {"sentence": self.sentence}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +94,7 @@ class Forecast:
     measurements: Measurements
     validation: str
     diagnosis: Diagnosis | None = None
-    """Of the latest usable recordings; `predict` adds it where speed and geometry are known."""
+    """Of the latest usable recordings; `predict` adds it where there are waveforms or spectra, and a speed."""
 
     def __repr__(self) -> str:
         return f"Forecast({self.answer.name!r}: {self.answer.sentence})"

@@ -1,85 +1,68 @@
-"""Reasons and answers in words."""
+"""An answer in words. The sentence is made here alone, from the state, the action and the evidence."""
 
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
+from lifeleft.condition.limits import USUAL_CLASS
 from lifeleft.data.units import spoken
-from lifeleft.forecast import alarm
-from lifeleft.health import tracker
+from lifeleft.diagnosis import FAULTS
 
-DROP_WARNING = "the level has dropped and stayed low; if the bearing or sensor was changed, record it in events.csv"
-_EVENTS = {
-    tracker.STOPPED: "the machine seems stopped",
-    tracker.NO_SIGNAL: "the recording is damaged, flat or missing",
-    tracker.OTHER_SETUP: "the sample rate or the live channels differ from the baseline's",
-    tracker.NEW_BASELINE: "the sensor or the machine's running changed, so a new baseline begins",
-    tracker.RECOVERED: "vibration has long been back at its baseline",
-    tracker.DROPPED: DROP_WARNING,
+ADVICE = {
+    "none": "No action is needed.",
+    "remeasure": "Measure it again soon.",
+    "check_sensor": "Check the sensor.",
+    "inspect_machine": "Inspect the machine.",
+    "plan_replacement": "Plan a replacement, and record more often.",
+    "replace": "Replace it now.",
 }
-_ADVICE = {
-    "learning": "Keep recording.",
-    "healthy": "No action is needed.",
-    "degrading": "Plan a replacement, and record more often.",
-    "critical": "Replace it now.",
-    "unusable": "Check the sensor and the files.",
-}
-
-
-def measure_name(index: int) -> str:
-    name = tracker.MEASURE_NAMES[index]
-    if not name.startswith("band"):
-        return {"level": "the overall level", "breadth": "the level across all bands"}[name]
-    return "the {}-{} Hz band".format(*name.split("_")[1:3])
+_DOUBTS = {"remeasure": " until now", "check_sensor": " as far as can be told"}
+_ALARMS = ("degrading", "critical")
 
 
 def part_name(fault: str) -> str:
     return fault.replace("_", " ")
 
 
-def event_reason(signs: Any, fault: str | None) -> str:
-    if signs["event"] == tracker.SUSTAINED:
-        return f"{measure_name(signs['driver'])} has stayed at {np.exp(signs['change']):.2f} times its baseline"
-    if signs["event"] == tracker.SUDDEN:
-        return f"vibration jumped to {np.exp(signs['severity']):.2f} times its baseline and stayed there"
-    if signs["event"] == tracker.DAMAGED:
-        return f"the {part_name(fault or 'bearing')} was already damaged when monitoring began"
-    return _EVENTS.get(signs["event"]) or {
-        tracker.LEARNING: "learning the baseline",
-        tracker.HEALTHY: "the baseline is learned",
-    }.get(signs["phase"], "")
+def amount(value: float, unit: str | None) -> str:
+    """To three figures, with its unit if it has one."""
+    return f"{float(f'{value:.3g}'):g} {unit or ''}".rstrip()
 
 
-def alarm_reason(signs: Any, cause: int, chance: float, notice_s: float) -> str:
-    level = f"vibration is {np.exp(signs['severity']):.1f} times its baseline"
-    if cause == alarm.PRECEDENT:
-        return f"{level}, and at this pace the bearings that the model learned from were close to failing"
-    if cause == alarm.RISK:
-        return f"{level}, and the chance of failing within {spoken(notice_s)} is {chance:.0%}"
-    if cause == alarm.HEAT:
-        return f"{level}, and the bearing is {signs['warming_c']:.0f} °C hotter than before"
-    return level
+def _as_sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def _opening(answer: Mapping[str, Any]) -> str:
+    state = answer["state"].capitalize()
+    if answer["state"] == "unusable":
+        return "No recording is usable"
+    if answer["age_s"] is None:
+        return f"{state}: nothing has been recorded of this bearing yet"
+    if answer["rul_s_p50"] is not None:
+        low, middle, high = (spoken(answer[f"rul_s_p{level}"]) for level in ("05", "50", "95"))
+        return f"{state}: about {middle} of running left (90% interval {low} to {high})"
+    if answer["state"] in _ALARMS:
+        return f"{state}: {answer['reason']}"
+    if answer["state"] == "learning":
+        return f"{state}: there is no baseline yet"
+    if answer["action"] != "none":
+        return f"{state}{_DOUBTS.get(answer['action'], ': no damage to the bearing is confirmed')}"
+    return f"{state}: no degradation seen in {spoken(answer['watched_s'])} of running, so there is no forecast"
 
 
 def sentence(answer: Mapping[str, Any]) -> str:
-    """State, time left with its interval, the failing part, and what to do."""
-    state = answer["state"]
-    if state == "unusable":
-        return f"No recording is usable. {_ADVICE[state]}"
-    parts = [state.capitalize()]
-    if answer["age_s"] is None:
-        parts.append("nothing has been recorded of this bearing yet")
-    elif answer["rul_s_p50"] is not None:
-        low, middle, high = (spoken(answer[f"rul_s_p{level}"]) for level in ("05", "50", "95"))
-        parts.append(f"about {middle} of running left (90% interval {low} to {high})")
-    elif state == "healthy":
-        parts.append(f"no degradation seen in {spoken(answer['watched_s'])} of running, so there is no forecast")
-    else:
-        parts.append("there is no baseline yet")
-    fault = answer["fault"]
-    failing = f" The {part_name(fault)} shows damage." if fault not in (None, "none", "inconclusive") else ""
-    return f"{parts[0]}: {parts[1]}.{failing} {_ADVICE[state]}"
+    """State, time left with its interval, the evidence, and what to do."""
+    clauses = [_opening(answer)]
+    if answer["fault"] in FAULTS:
+        certain = answer["state"] in _ALARMS
+        clauses.append(f"the {part_name(answer['fault'])} {'shows damage' if certain else 'may be damaged'}")
+    clauses += filter(None, (answer["concern"], answer["sensor"]))
+    advice = [ADVICE[answer["action"]]]
+    if answer["sensor"] and answer["action"] != "check_sensor":
+        advice.append("Check the sensor too.")
+    if answer["state"] == "learning" and answer["action"] == "none":
+        advice = ["Keep recording."]
+    return " ".join([*map(_as_sentence, clauses), *advice])
 
 
 def details(answer: Mapping[str, Any]) -> dict[str, str]:
@@ -92,18 +75,23 @@ def details(answer: Mapping[str, Any]) -> dict[str, str]:
         "unknown": f"unknown; watched for {spoken(answer['watched_s'])} of running",
     }[answer["age_from"]]
     found = {"As of": answer["time"] or f"the last usable recording, at {spoken(answer['time_s'])}", "Age": age}
-    if answer["state"] in ("degrading", "critical"):
-        found["Set off by"] = answer["reason"]
     if answer["left_out_s"]:
         found["Age"] += f"; {spoken(answer['left_out_s'])} of stops are left out"
+    if answer["level"] is not None:
+        level, baseline = (amount(answer[name], answer["unit"]) for name in ("level", "baseline"))
+        found["Now"] = f"{answer['indicator']} {level}, against a baseline of {baseline}"
+    if answer["onset_time_s"] is not None:
+        found["Alarm since"] = answer["onset_time"] or f"the recording at {spoken(answer['onset_time_s'])}"
+        found["Set off by"] = answer["reason"]
+    if answer["iso_zone"]:
+        kind = answer["machine_class"] or f"{USUAL_CLASS}, the most lenient class, since none is declared"
+        found["ISO zone"] = f"{answer['iso_zone']} at {amount(answer['velocity_mm_s'], 'mm/s')}, as {kind}"
     if answer["failure_chance"] is not None:
         found["Risk"] = (
             f"{answer['failure_chance']:.0%} chance of failing within {spoken(answer['horizon_s'])} of running"
         )
     if answer["l10_s"] and answer["rul_s_p50"] is None:
         found["L10 life"] = f"{spoken(answer['l10_s'])} from new, which 9 in 10 such bearings should reach"
-    if answer["likely_source"]:
-        found["Likely source"] = (
-            f"{answer['likely_source']}, which changed first of the bearings alarming on this machine"
-        )
+    if answer["likely_source"] and answer["likely_source"] != answer["name"]:
+        found["Likely source"] = answer["likely_source"]
     return found

@@ -94,9 +94,8 @@ def of_sheet(sheet: Sheet) -> dict[str, Chart]:
             _line(name, age, rows[f"{name}_g"].to_numpy(), colour)
             for name, colour in (("level", _BLUE), ("baseline", _GREY))
         ]
-        found["level"] = _chart(
-            levels, title, "Vibration level, g", y=_log_axis(rows["level_g"].to_numpy()), shapes=marks
-        )
+        axis = _log_axis(rows["level_g"].to_numpy()) if rows["level_g"].count() else {}
+        found["level"] = _chart(levels, title, "Vibration level, g", y=axis, shapes=marks)
         if sheet.waterfall:
             found["waterfall"] = _waterfall(sheet.waterfall, size, title)
     if sheet.diagnosis and sheet.diagnosis.envelope:

@@ -160,7 +160,9 @@ def simulate_pump(
     history = History(
         f"simulated-pump-{seed}",
         new_log(START_S + HOUR_S * np.arange(count), rpm=rpm if "rpm" in logged else np.nan),
-        table={each: row for each, row in zip((VELOCITY, ACCELERATION), levels, strict=True) if each.quantity in logged},
+        table={
+            each: row for each, row in zip((VELOCITY, ACCELERATION), levels, strict=True) if each.quantity in logged
+        },
         clock="calendar",
     )
     last = np.flatnonzero(hours.running)[-1] if failing else count

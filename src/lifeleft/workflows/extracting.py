@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from lifeleft.data.history import History
+from lifeleft.data.indicators import BANDS, Indicator, Quantity
 from lifeleft.features.extraction import measure
-from lifeleft.features.vitals import VITALS
 from lifeleft.forecast.methods import Method, method_of
 
 
@@ -22,8 +22,10 @@ def extract_features(histories: History | list[History], method: str | Method = 
         counts = measured.recordings["windows"] if features else np.ones(len(history), int)
         recording = np.repeat(np.arange(len(history)), counts)
         window = np.arange(len(recording)) - (counts.cumsum() - counts)[recording]
-        values = measured.rows if features else measured.vitals
-        columns = dict(zip(features.names(values.shape[1]) if features else VITALS, values.T, strict=True))
+        if features:
+            columns = dict(zip(features.names(measured.rows.shape[1]), measured.rows.T, strict=True))
+        else:
+            columns = _over_channels(measured.indicators) | {each.name: v for each, v in measured.indicators.items()}
         leading = {
             "history": history.name,
             "recording": recording + 1,
@@ -31,4 +33,16 @@ def extract_features(histories: History | list[History], method: str | Method = 
             "time_s": history.log["time_s"][recording],
         }
         tables.append(pl.DataFrame(leading | columns, nan_to_null=True))
-    return pl.concat(tables)
+    return pl.concat(tables, how="diagonal")
+
+
+def _over_channels(indicators: dict[Indicator, np.ndarray]) -> dict[str, np.ndarray]:
+    """The acceleration in all directions together: levels as a vector's length, and else the highest."""
+    columns = {}
+    for statistic in ("level", "rms", "peak", "kurtosis", *BANDS):
+        if found := [v for each, v in indicators.items() if each[:2] == (Quantity.ACCELERATION, statistic)]:
+            highest, length = np.fmax.reduce(found), np.hypot.reduce(np.nan_to_num(found))
+            columns[statistic] = (
+                highest if statistic in ("peak", "kurtosis") else np.where(np.isnan(highest), np.nan, length)
+            )
+    return columns

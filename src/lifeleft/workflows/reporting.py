@@ -3,14 +3,12 @@
 import contextlib
 import os
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lifeleft.data.history import History
-from lifeleft.data.indicators import BAND_EDGES_HZ
 from lifeleft.diagnosis import Diagnosis
 from lifeleft.errors import DamagedFileError
 from lifeleft.features.extraction import measure
@@ -90,21 +88,10 @@ def _waterfall(history: History, usable: np.ndarray, table: pl.DataFrame) -> Wat
 
 
 def _changes(history: History, usable: np.ndarray) -> dict[str, float]:
-    """Each measure in the latest recordings over its value in the first."""
+    """Each indicator in the latest recordings over its value in the first."""
     if len(usable) < 2 * _COMPARED:
         return {}
-
-    def vitals(row: int) -> np.ndarray:
-        return measure(history[row : row + 1]).vitals[0]
-
-    def typical(rows: np.ndarray) -> np.ndarray:
-        return np.median([vitals(row) for row in rows], axis=0)
-
-    bands = [f"{low:,} to {high:,} Hz" for low, high in pairwise(BAND_EDGES_HZ)]
+    first, latest = (measure(history[rows[0] : rows[-1] + 1]).indicators for rows in (usable[:_COMPARED], usable[-3:]))
     with np.errstate(all="ignore"):
-        ratios = typical(usable[-3:]) / typical(usable[:_COMPARED])
-    return {
-        name: float(ratio)
-        for name, ratio in zip(["Level", "RMS", "Peak", "Kurtosis", *bands], ratios, strict=True)
-        if 0 < ratio < np.inf
-    }
+        ratios = {each.label: np.median(latest[each]) / np.median(first[each]) for each in first if each in latest}
+    return {name: float(ratio) for name, ratio in ratios.items() if 0 < ratio < np.inf}

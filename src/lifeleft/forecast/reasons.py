@@ -1,0 +1,120 @@
+"""The evidence at one recording, as clauses. `wording` makes them into the sentence."""
+
+import numpy as np
+
+from lifeleft.condition.assessment import Assessment
+from lifeleft.condition.confirmation import Alarm
+from lifeleft.condition.gate import Mode
+from lifeleft.condition.limits import ZONES, zones
+from lifeleft.condition.rules import KELVIN, TEMPERATURE, Kind
+from lifeleft.condition.sensors import Trouble
+from lifeleft.condition.verdict import Cause, State
+from lifeleft.data.times import stamp
+from lifeleft.data.units import spoken
+from lifeleft.forecast.wording import amount
+
+UNUSABLE = {
+    Mode.STOPPED: "the machine is stopped",
+    Mode.LOW: "the machine seems stopped",
+    Mode.QUIET: "the vibration is far too low for the speed",
+    Mode.ZERO: "the sensor reads zero",
+    Mode.MISSING: "the recording is damaged, flat or missing",
+    Mode.FROZEN: "the sensor repeats one value",
+}
+USABLE_AGAIN = "the recordings are usable again"
+_TROUBLES = {
+    Trouble.NO_SIGNAL: "the recordings have been damaged, flat or missing since {since}",
+    Trouble.READS_ZERO: "the sensor has read zero since {since}",
+    Trouble.TOO_QUIET: "the vibration has been far too low for the speed since {since}; the sensor may have fallen off",
+    Trouble.LONG_STOP: "the machine has not been seen running since {since}; the sensor may have fallen off",
+    Trouble.FROZEN: "the {label} has not changed since {since}",
+    Trouble.CHANNEL_LOST: "the {label} has been dead or missing since {since}",
+    Trouble.THERMOMETER: "the thermometer has given impossible readings since {since}",
+}
+
+
+def when(time_s: float, dated: bool) -> str:
+    return stamp(time_s, "minutes") if dated else f"the recording at {spoken(time_s)}"
+
+
+def label_of(seen: Assessment, place: int) -> str:
+    return seen.panel.indicators[place].label.strip()
+
+
+def leading(seen: Assessment, row: int, among: np.ndarray) -> int | None:
+    """Of those read at this recording, that with the highest alarm: a level before a band, then the furthest up."""
+    rise, rules = seen.risen.rise[:, row], seen.panel.rules
+    ranks = {
+        place: (seen.alarms[place, row], rules["kind"][place] == Kind.OVERALL, rise[place] / rules["degrading"][place])
+        for place in np.flatnonzero(among & ~np.isnan(rise)).tolist()
+    }
+    return max(ranks, key=lambda place: ranks[place], default=None)
+
+
+def risen(seen: Assessment, row: int, place: int) -> str:
+    indicator, rise = seen.panel.indicators[place], seen.risen.rise[place, row]
+    value = float(seen.panel.unscaled(place, seen.values[place, row]))
+    level = f"the {label_of(seen, place)} is {amount(value, indicator.unit)}"
+    if indicator == TEMPERATURE:
+        return f"{level}, {rise * KELVIN:.0f} °C over its baseline"
+    if seen.panel.rules["kind"][place] == Kind.SHAPE:
+        return f"{level}, which shows impacts"
+    return f"{level}, {np.exp(rise):.1f} times its baseline"
+
+
+def _bearing_evidence(seen: Assessment, row: int) -> str | None:
+    place = leading(seen, row, seen.bearing_alarms[:, row] > Alarm.NONE)
+    return None if place is None else risen(seen, row, place)
+
+
+def of_state(seen: Assessment, row: int, state: int, before: int, cause: int, chance: float, notice_s: float) -> str:
+    """Why the state has become what it is."""
+    if state < State.DEGRADING:
+        if seen.mode[row] == Mode.STARTED:
+            return "the machine seems to have stood until now, so a new baseline begins"
+        if before < State.DEGRADING or seen.readings[row] == 1:
+            return "learning the baseline" if state == State.LEARNING else "the baseline is learned"
+        if seen.dismissed[row]:
+            return "the alarm was cleared"
+        return "the alarm has ended by itself, as the readings have long been back at their baseline"
+    place = leading(seen, row, seen.of_the_bearing[:, row])
+    evidence = _bearing_evidence(seen, row) or (
+        "the bearing shows damage" if place is None else risen(seen, row, place)
+    )
+    further = {
+        Cause.HEAT: "the bearing runs hot as well",
+        Cause.IMPACTS: "impacts show that the bearing itself is damaged",
+        Cause.LIMIT: "a limit is broken",
+        Cause.PRECEDENT: "at this pace the bearings that the model learned from were close to failing",
+        Cause.RISK: f"the chance of failing within {spoken(notice_s)} is {chance:.0%}",
+    }.get(Cause(cause))
+    return f"{evidence}, and {further}" if further else evidence
+
+
+def concern(seen: Assessment, row: int, machine_class: str | None) -> str | None:
+    """Whatever is amiss at this recording, other than a confirmed alarm of the bearing or a sensor's trouble."""
+    clauses, found = [], seen.found
+    if found.limits[0, row]:
+        zone = ZONES[int(zones(found.velocity_mm_s[row], machine_class))]
+        over = (
+            f"is {amount(found.velocity_mm_s[row], 'mm/s')}, in zone {zone}" if zone in "CD" else "has been in zone C"
+        )
+        clauses.append(f"the velocity {over} of ISO 20816-3")
+    for limit, alarm in zip(seen.limits[1:], found.limits[1:, row], strict=True):
+        if alarm:
+            clauses.append(f"the {limit.quantity} is over the limit of {limit}")
+    if (place := leading(seen, row, (seen.alarms[:, row] > Alarm.NONE) & ~seen.of_the_bearing[:, row])) is not None:
+        clauses.append(risen(seen, row, place))
+    if seen.alarm[row] == Alarm.UNCONFIRMED and (evidence := _bearing_evidence(seen, row)):
+        clauses.append(f"{evidence}, but that is not yet confirmed")
+    if seen.mode[row] == Mode.RISEN:
+        clauses.append("the vibration has leapt, which may only be the machine starting")
+    return "; ".join(clauses) or None
+
+
+def trouble(seen: Assessment, row: int, dated: bool) -> str | None:
+    kind, culprit, since_s = (column[row] for column in seen.checked)
+    if not kind:
+        return None
+    label = label_of(seen, culprit) if culprit >= 0 else ""
+    return _TROUBLES[kind].format(label=label, since=when(since_s, dated))
