@@ -11,6 +11,7 @@ from lifeleft.condition import pooling
 from lifeleft.condition.baseline import Baseline, Duty, Risen
 from lifeleft.condition.clock import Clock, Times
 from lifeleft.condition.confirmation import Alarm, Confirmation, Pace
+from lifeleft.condition.damage import Damage, Lines
 from lifeleft.condition.findings import Findings, Found
 from lifeleft.condition.gate import Gate, Mode
 from lifeleft.condition.limits import Limit, with_zone_limit
@@ -44,6 +45,9 @@ class Assessment:
     alarms: np.ndarray
     pooled: Pooled
     wear: Wear
+    lines: Lines
+    excused: np.ndarray
+    """Where a machine fault explains a rise in acceleration."""
     found: Found
     limits: list[Limit]
 
@@ -63,7 +67,7 @@ class Assessment:
     @cached_property
     def alarm(self) -> np.ndarray:
         """The bearing's highest."""
-        return self.bearing_alarms.max(axis=0, initial=Alarm.NONE)
+        return np.maximum(self.bearing_alarms.max(axis=0, initial=Alarm.NONE), self.lines.alarm)
 
     @cached_property
     def level_alarmed(self) -> np.ndarray:
@@ -76,7 +80,7 @@ class Assessment:
     @cached_property
     def impacts(self) -> np.ndarray:
         """Where repeated impacts are confirmed."""
-        return self.highest(Kind.SHAPE) >= Alarm.DEGRADING
+        return np.maximum(self.highest(Kind.SHAPE), self.lines.alarm) >= Alarm.DEGRADING
 
     def highest(self, *kinds: Kind) -> np.ndarray:
         return self.bearing_alarms[self.panel.of_kind(*kinds)].max(axis=0, initial=Alarm.NONE)
@@ -99,62 +103,62 @@ class Assessor:
         self.asset, self.limits, self.caution = asset, with_zone_limit(limits, asset.machine_class), caution
         self.panel, self.gate, self.sensors = Panel(), Gate(), Sensors()
         self.clock, self.pace, self.baseline = Clock(gaps_running=asset.gaps_running), Pace(), Baseline()
-        self.confirmation, self.pooling, self.onset, self.findings = Confirmation(), Pooling(), Onset(), Findings()
+        self.confirmation, self.pooling, self.onset = Confirmation(), Pooling(), Onset()
+        self.damage, self.findings = Damage(), Findings(self.limits)
         self.latest = {"readings": 0, "rank": 0, "rpm": np.nan, "load_n": np.nan, "greased_s": -np.inf, "accepted": 0}
 
     def update(self, log: np.ndarray, indicators: Mapping[Indicator, np.ndarray], setup: np.ndarray) -> Assessment:
         log = np.ascontiguousarray(log)
         values, rules = self.panel.update(indicators, log["temperature_c"]), self.panel.rules
+
+        # Which recordings are of a running machine, and which readings can be believed.
         gated = self.gate.update(values, rules, log, log["rebaselined"] | log["sensor_changed"])
         checked = self.sensors.update(values, rules, gated, log, self.asset.nominal_rpm is not None)
         times, mode = self.clock.update(log, gated.mode), gated.mode
         usable, anew = mode <= Mode.RISEN, log["rebaselined"] | (mode == Mode.FIRST) | (mode == Mode.STARTED)
         dismissed, readings = anew | log["cleared"], self._readings(usable, anew)
-        heat = self.panel.of_kind(Kind.HEAT)
-        temperature_c = values[heat[0]] * KELVIN if heat.size else np.full(len(log), np.nan)
-        found = self.findings.update(
-            indicators, temperature_c, usable, times.watched_s, readings, self.limits, dismissed
-        )
-
+        temperature_c = self._set_aside_warm_up(values, log, times)
         values[:, mode == Mode.RISEN] = np.nan
-        if heat.size:
-            values[heat[0], ~self._warm(log, times)] = np.nan
+
+        # How far each has risen, and whether that is confirmed as the bearing's.
+        lines = self.damage.update(indicators, log, usable, times.watched_s, anew, dismissed)
         steps = self.pace.update(values, times.watched_s)
-        accepted = self._held("accepted", log["rebaselined"], log["rebaselined"]).astype(bool)
-        duty = Duty(
-            self._covariates(log),
-            gated.turning,
-            setup.copy(),
-            times.watched_s,
-            anew,
-            log["sensor_changed"].copy(),
-            accepted,
-        )
-        risen = self.baseline.update(values, rules, steps, duty)
+        risen = self.baseline.update(values, rules, steps, self._duty(log, gated.turning, lines, setup, times, anew))
         if self.caution != 1:
             np.maximum(risen.critical * self.caution, risen.degrading, out=risen.critical)
-        greased = log["greased"].copy()
-        alarms = self.confirmation.update(risen.rise, risen.degrading, risen.critical, steps.share, dismissed, greased)
+        excused = (lines.excuse > 0) & (risen.rise > risen.degrading) & self._can_be_excused()[:, None]
+        alarms = self.confirmation.update(
+            risen.rise, risen.degrading, risen.critical, steps.share * ~excused, dismissed, log["greased"].copy()
+        )
+        excused = excused.any(axis=0)
+        faults = np.where(excused, lines.machine | lines.excuse, lines.machine)
+        found = self.findings.update(indicators, temperature_c, faults, usable, times.watched_s, readings, dismissed)
 
+        # What the forecaster counts from.
         pooled = self.pooling.update(self.panel.indicators, values, risen)
-        other_quantity = pooled.rank != np.append(self.latest["rank"] or pooled.rank[0], pooled.rank[:-1])
+        other_quantity = np.diff(pooled.rank, prepend=self.latest["rank"] or pooled.rank[0]) != 0
         self.latest["rank"] = int(pooled.rank[-1])
         wear = self.onset.update(pooled.measures, pooled.doubt, times.watched_s, times.restarted, anew | other_quantity)
         return Assessment(
-            self.panel,
-            mode,
-            times,
-            checked,
-            readings,
-            dismissed,
-            values,
-            risen,
-            alarms,
-            pooled,
-            wear,
-            found,
-            self.limits,
+            panel=self.panel,
+            mode=mode,
+            times=times,
+            checked=checked,
+            readings=readings,
+            dismissed=dismissed,
+            values=values,
+            risen=risen,
+            alarms=alarms,
+            pooled=pooled,
+            wear=wear,
+            lines=lines,
+            excused=excused,
+            found=found,
+            limits=self.limits,
         )
+
+    def _can_be_excused(self) -> np.ndarray:
+        return ~self.panel.rules["is_velocity"] & (self.panel.rules["kind"] != Kind.HEAT)
 
     def _held(self, name: str, values: np.ndarray, known: np.ndarray) -> np.ndarray:
         found = held(values, known, self.latest[name])
@@ -167,16 +171,33 @@ class Assessor:
         self.latest["readings"] = int(readings[-1])
         return readings
 
-    def _warm(self, log: np.ndarray, times: Times) -> np.ndarray:
-        greased_s = self._held("greased_s", log["time_s"], log["greased"])
-        return (times.since_start_s >= _WARM_UP_S) & (log["time_s"] - greased_s > _CHURNING_S)
+    def _set_aside_warm_up(self, values: np.ndarray, log: np.ndarray, times: Times) -> np.ndarray:
+        """Blanks the temperatures that say nothing of the bearing. Returns them all, for the limits."""
+        greased_s, heat = self._held("greased_s", log["time_s"], log["greased"]), self.panel.of_kind(Kind.HEAT)
+        if not heat.size:
+            return np.full(len(log), np.nan)
+        temperature_c = values[heat[0]] * KELVIN
+        values[heat[0], (times.since_start_s < _WARM_UP_S) | (log["time_s"] - greased_s < _CHURNING_S)] = np.nan
+        return temperature_c
 
-    def _covariates(self, log: np.ndarray) -> np.ndarray:
+    def _duty(
+        self, log: np.ndarray, turning: np.ndarray, lines: Lines, setup: np.ndarray, times: Times, anew: np.ndarray
+    ) -> Duty:
         covariates = np.full((len(log), 3), np.nan)
         for column, name in enumerate(("rpm", "load_n")):
             values = np.abs(log[name])
             covariates[:, column] = np.log(self._held(name, values, values > 0))
-        return covariates
+        accepted = self._held("accepted", log["rebaselined"], log["rebaselined"]).astype(bool)
+        return Duty(
+            covariates,
+            turning,
+            lines.machine >= 0,
+            setup.copy(),
+            times.watched_s,
+            anew,
+            log["sensor_changed"].copy(),
+            accepted,
+        )
 
     def _parts(self) -> dict[str, Any]:
         return {name: part for name, part in vars(self).items() if hasattr(part, "dump")}

@@ -25,6 +25,7 @@ _LEAST_SLOPES, _MOST_SLOPES = (0.0, -0.5, 0.0), (3.0, 1.5, 2.0)
 _SLOPE_PRIOR = 0.002  # a squared spread of a covariate at which the data outweigh the prior slope
 _SLOPE_MEMORY = 200
 _MOST_DUTY, _MOST_DUTY_AT_A_KNOWN_SPEED = log(3), log(1.5)  # a drive from 60% to full speed; a load or a remount
+_UNFOLLOWED_HOLDS = 7  # longer than a drive dwells at a resonance
 
 _MEMORY_S, _LEAST_MEMORY = 90 * DAY_S, 12  # a season; on a route, a year
 _MOST_DRIFT, _DRIFT_A_DAY = log(1.3), 0.002  # the seasons, and how fast they turn
@@ -62,6 +63,7 @@ _TRACK = np.dtype(
         ("peak", "f8"),
         ("season", "f8"),  # the part of the drift that is allowed
         ("most_duty", "f8"),
+        ("unfollowed", "f8"),  # a lasting rise in velocity that this indicator has not shared, as from unbalance
         ("mounting", "f8"),
         ("remounted", "f8"),  # readings of the new mounting, plus 1, while its gain is being found
         ("kept_rise", "f8"),
@@ -82,6 +84,8 @@ class Duty(NamedTuple):
     covariates: np.ndarray
     """(recording, 3); NaN where not known."""
     speed_known: np.ndarray
+    resolved: np.ndarray
+    """Where the machine's own lines have been taken out of the acceleration, so that the velocity excuses nothing."""
     setup: np.ndarray
     watched_s: np.ndarray
     anew: np.ndarray
@@ -121,7 +125,7 @@ class Baseline(Detector):
         velocities = np.flatnonzero(rules["is_velocity"])
         _compare(*memory, velocities, values, rules, steps, duty, self.known_rise, found)
         if velocities.size:
-            duty.covariates[:, _DUTY] = np.fmin.reduce(found.rise[velocities])
+            duty.covariates[:, _DUTY] = np.where(duty.resolved, np.nan, np.fmin.reduce(found.rise[velocities]))
         _compare(*memory, np.flatnonzero(~rules["is_velocity"]), values, rules, steps, duty, self.known_rise, found)
         if np.isfinite(found.rise).any():
             self.known_rise = 0.0
@@ -176,6 +180,7 @@ def _compare(
             expected -= _drift_beyond_bounds(track, fit, step_s, spread)
             rise = value - expected
             excuse = doubt + (max(0.0, 1 - fit["slope"][_DUTY]) * at[_DUTY] if at[_DUTY] > 0 else 0)
+            _note_unfollowed(track, duty.covariates[row, _DUTY], rise, share)
             rise -= min(excuse, max(rise, 0.0))
 
             degrading = max(rule["degrading"], spread + _MARGIN * rule["degrading"])
@@ -208,6 +213,7 @@ def _begin(track: np.void, fit: np.void, rule: np.void, value: float, at: np.nda
     fit["slope"][_SPEED] = 0 if rule["kind"] == Kind.SHAPE else 1
     fit["covariance"][_SPEED] = 0
     track["began_s"], track["first_speed"], track["recent_speed"] = watched_s, at[_SPEED], at[_SPEED]
+    track["unfollowed"] = track["season"] = 0
     track["scatter"] = track["pending_scatter"] = track["peak"] = track["mounting"] = track["remounted"] = 0
     track["resonance"][:] = track["common"] = 0
     track["visits"][:] = 0
@@ -230,11 +236,20 @@ def _limit_duty(track: np.void, fit: np.void, rule: np.void, at: np.ndarray, mos
     """Velocity that rises after the bearing's own indicators have is the fault's doing, and excuses nothing."""
     if np.isnan(at[_DUTY]):
         return
+    at[_DUTY] -= min(track["unfollowed"], max(0.0, at[_DUTY]))
     if track["rise"] < _NEAR * rule["degrading"]:
         at[_DUTY] = min(at[_DUTY], most)
         track["most_duty"] = at[_DUTY]
     else:
         at[_DUTY] = min(at[_DUTY], max(track["most_duty"], 2 * np.sqrt(fit["variance"][_DUTY])))
+
+
+@inlined
+def _note_unfollowed(track: np.void, duty: float, rise: float, share: float) -> None:
+    if duty - max(rise, 0.0) > track["unfollowed"] + _NARROW:
+        track["unfollowed"] += share / _UNFOLLOWED_HOLDS * (duty - max(rise, 0.0) - track["unfollowed"])
+    elif duty < track["unfollowed"]:
+        track["unfollowed"] += min(1.0, 2 * share) * (max(duty, 0.0) - track["unfollowed"])
 
 
 @inlined
@@ -268,7 +283,9 @@ def _effect_of_duty(track: np.void, fit: np.void, at: np.ndarray) -> float:
 
 @inlined
 def _resonance(track: np.void, speed: float) -> float:
-    return track["resonance"][_bin(track, speed)] - track["common"] if np.isfinite(speed + track["first_speed"]) else 0.0
+    return (
+        track["resonance"][_bin(track, speed)] - track["common"] if np.isfinite(speed + track["first_speed"]) else 0.0
+    )
 
 
 @inlined

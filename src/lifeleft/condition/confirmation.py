@@ -73,7 +73,9 @@ def _pace(states: np.ndarray, values: np.ndarray, watched_s: np.ndarray, step_s:
 
 
 class Confirmation(Detector):
-    """Parameters
+    """The alarm of each indicator.
+
+    Parameters
     ----------
     withdrawal : float
         How many times as long as it takes to raise an alarm the indicator must be back for the alarm to end. A

@@ -1,4 +1,4 @@
-"""Findings that a recording shows outright, confirmed over time: a damaged part, a machine fault, a broken limit."""
+"""What recordings show outright of the machine, confirmed over time: a broken limit, or a machine fault."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,48 +10,50 @@ from lifeleft.condition.confirmation import ROUTE_SHARE, Confirmation, Pace
 from lifeleft.condition.limits import Limit
 from lifeleft.condition.states import held
 from lifeleft.data.indicators import Indicator, Quantity
+from lifeleft.diagnosis import MachineFault
 
-_FIRST_READINGS = 5  # a limit that is broken from the start waits for no confirmation
+_FIRST_READINGS = 5  # what is wrong from the start waits for no confirmation
 
 
 class Found(NamedTuple):
-    """`Alarm`s, by (finding, recording)."""
-
     limits: np.ndarray
-    """The first is the ISO zone's, and the rest the user's."""
+    """`Alarm`s by (limit, recording). The first is the ISO zone's, and the rest the user's."""
+    faults: np.ndarray
+    """`Alarm`s by (`MachineFault`, recording); no rows until there have been spectra to show any."""
     velocity_mm_s: np.ndarray
     """For each recording, the latest that was measured."""
 
 
 class Findings:
-    def __init__(self) -> None:
-        self.pace, self.confirmation = Pace(), Confirmation(withdrawal=1)
+    def __init__(self, watched: Sequence[Limit]) -> None:
+        self.watched, self.pace, self.confirmation = watched, Pace(), Confirmation(withdrawal=1)
         self.velocity_mm_s = np.nan
 
     def update(
         self,
         indicators: Mapping[Indicator, np.ndarray],
         temperature_c: np.ndarray,
-        runs: np.ndarray,
+        faults: np.ndarray,
+        usable: np.ndarray,
         watched_s: np.ndarray,
         readings: np.ndarray,
-        watched_limits: Sequence[Limit],
         dismissed: np.ndarray,
     ) -> Found:
-        levels = {
-            quantity: temperature_c
-            if quantity == Quantity.TEMPERATURE
-            else np.where(runs, limits.overall(indicators, quantity, len(runs)), np.nan)
-            for quantity in {each.quantity for each in watched_limits}
+        """`faults` are each recording's `MachineFault` bits, or -1 where it could show none."""
+        levels = {Quantity.TEMPERATURE: temperature_c} | {
+            quantity: np.where(usable, limits.overall(indicators, quantity, len(usable)), np.nan)
+            for quantity in {each.quantity for each in self.watched} - {Quantity.TEMPERATURE}
         }
-        over = np.array([levels[each.quantity] / each.value for each in watched_limits])
-        share = self.pace.update(over, watched_s).share
+        rows = [np.sign(levels[each.quantity] - each.value).clip(0) for each in self.watched]
+        if (faults >= 0).any() or len(self.pace.state) > len(rows):
+            rows += [np.where(faults >= 0, faults & fault.value > 0, np.nan) for fault in MachineFault]
+        shown = np.array(rows)
+        share = self.pace.update(shown, watched_s).share
         share[(share > 0) & ((readings <= _FIRST_READINGS) | (share >= ROUTE_SHARE))] = 1
-        shown = np.where(np.isnan(over), np.nan, over > 1)
         alarms = self.confirmation.of_findings(shown, share, dismissed)
         velocity_mm_s = held(levels[Quantity.VELOCITY], ~np.isnan(levels[Quantity.VELOCITY]), self.velocity_mm_s)
         self.velocity_mm_s = float(velocity_mm_s[-1])
-        return Found(alarms, velocity_mm_s)
+        return Found(alarms[: len(self.watched)], alarms[len(self.watched) :], velocity_mm_s)
 
     def dump(self) -> dict[str, Any]:
         return {"pace": self.pace.dump(), "confirmation": self.confirmation.dump(), "velocity_mm_s": self.velocity_mm_s}

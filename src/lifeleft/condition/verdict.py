@@ -113,7 +113,7 @@ def _doubled_with_impacts(seen: Assessment) -> np.ndarray:
 
 def _other_actions(seen: Assessment) -> np.ndarray:
     """What is to be done if the bearing itself needs nothing."""
-    machine = np.maximum((seen.alarms - seen.bearing_alarms).max(axis=0, initial=0), seen.found.limits.max(axis=0))
+    machine = np.concatenate([seen.alarms - seen.bearing_alarms, seen.found.limits, seen.found.faults]).max(axis=0)
     unconfirmed = (machine > 0) | (seen.alarm > 0) | (seen.mode == Mode.RISEN) | (seen.readings == 0)
     actions = unconfirmed.astype(np.int8) * np.int8(Action.REMEASURE)
     actions[seen.checked.trouble > 0] = Action.CHECK_SENSOR

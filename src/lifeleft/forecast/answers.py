@@ -12,6 +12,7 @@ from lifeleft.condition.confirmation import Alarm
 from lifeleft.condition.limits import NO_ZONE, ZONES, zones
 from lifeleft.condition.rules import Kind
 from lifeleft.condition.verdict import ACTIONS, STATES, Action, State, Verdicts
+from lifeleft.data.geometry import has_rollers
 from lifeleft.data.history import Asset, Event, History
 from lifeleft.data.times import stamp
 from lifeleft.forecast import reasons
@@ -129,7 +130,7 @@ def _at(batch: Batch, told: dict[str, Any], row: int, asset: Asset) -> dict[str,
     velocity_mm_s = seen.found.velocity_mm_s[row]
     zone = int(zones(velocity_mm_s, asset.machine_class))
     rated = asset.rating_n and signs["load_n"] > 0 and signs["rpm"] > 0
-    rollers = bool(asset.geometry and asset.geometry.rollers)
+    rollers = has_rollers(asset.geometry, asset.designation)
     return {
         **{name: told.get(name) for name in ("time_s", "age_s", "health", "rise", *_FORECAST_FIELDS)},
         **_main_indicator(seen, row),
@@ -138,6 +139,8 @@ def _at(batch: Batch, told: dict[str, Any], row: int, asset: Asset) -> dict[str,
         "left_out_s": float(seen.times.left_out_s[row]),
         "watched_s": float(seen.times.watched_s[row]),
         "concern": reasons.concern(seen, row, asset.machine_class),
+        "machine_faults": reasons.machine_faults(seen, row),
+        "fault": seen.lines.part if seen.alarm[row] >= Alarm.DEGRADING or seen.lines.alarm[row] else None,
         "iso_zone": None if zone == NO_ZONE else ZONES[zone],
         "velocity_mm_s": None if zone == NO_ZONE else float(velocity_mm_s),
         "machine_class": asset.machine_class,

@@ -9,9 +9,11 @@ from lifeleft.condition.limits import ZONES, zones
 from lifeleft.condition.rules import KELVIN, TEMPERATURE, Kind
 from lifeleft.condition.sensors import Trouble
 from lifeleft.condition.verdict import Cause, State
+from lifeleft.data.indicators import PARTS
 from lifeleft.data.times import stamp
 from lifeleft.data.units import spoken
-from lifeleft.forecast.wording import amount
+from lifeleft.diagnosis import MachineFault
+from lifeleft.forecast.wording import amount, part_name
 
 UNUSABLE = {
     Mode.STOPPED: "the machine is stopped",
@@ -22,6 +24,10 @@ UNUSABLE = {
     Mode.FROZEN: "the sensor repeats one value",
 }
 USABLE_AGAIN = "the recordings are usable again"
+_MACHINE_FAULTS = {name: name for name in ("unbalance", "misalignment", "looseness")} | {
+    "gear_mesh": "gear wear",
+    "flow": "flow noise, as of cavitation",
+}
 _TROUBLES = {
     Trouble.NO_SIGNAL: "the recordings have been damaged, flat or missing since {since}",
     Trouble.READS_ZERO: "the sensor has read zero since {since}",
@@ -63,8 +69,19 @@ def risen(seen: Assessment, row: int, place: int) -> str:
 
 
 def _bearing_evidence(seen: Assessment, row: int) -> str | None:
-    place = leading(seen, row, seen.bearing_alarms[:, row] > Alarm.NONE)
-    return None if place is None else risen(seen, row, place)
+    place, sign = leading(seen, row, seen.bearing_alarms[:, row] > Alarm.NONE), seen.lines.sign[row]
+    if place is not None and seen.alarms[place, row] >= seen.lines.alarm[row]:
+        return risen(seen, row, place)
+    if not seen.lines.alarm[row]:
+        return None
+    whose = f"the {part_name(PARTS[sign - 1])}'s" if 0 < sign <= len(PARTS) else "a bearing's"
+    return f"{whose} fault frequency stands out"
+
+
+def machine_faults(seen: Assessment, row: int, least: Alarm = Alarm.DEGRADING) -> list[str]:
+    return [
+        fault.names[0] for fault, alarms in zip(MachineFault, seen.found.faults, strict=False) if alarms[row] >= least
+    ]
 
 
 def of_state(seen: Assessment, row: int, state: int, before: int, cause: int, chance: float, notice_s: float) -> str:
@@ -94,6 +111,10 @@ def of_state(seen: Assessment, row: int, state: int, before: int, cause: int, ch
 def concern(seen: Assessment, row: int, machine_class: str | None) -> str | None:
     """Whatever is amiss at this recording, other than a confirmed alarm of the bearing or a sensor's trouble."""
     clauses, found = [], seen.found
+    if faults := machine_faults(seen, row):
+        clauses.append(f"the machine shows {' and '.join(_MACHINE_FAULTS[each] for each in faults)}")
+    elif faults := machine_faults(seen, row, Alarm.UNCONFIRMED):
+        clauses.append(f"the machine may have {' and '.join(_MACHINE_FAULTS[each] for each in faults)}")
     if found.limits[0, row]:
         zone = ZONES[int(zones(found.velocity_mm_s[row], machine_class))]
         over = (

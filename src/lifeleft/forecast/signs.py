@@ -48,6 +48,8 @@ class SignReader:
             severity = np.maximum(severity, self._other_severity(seen) * alarmed)
         self.alarm_age_s = float(alarm_age_s[-1]) if alarmed[-1] else np.nan
         signs["onset_s"], signs["severity"] = onset_s, severity
+        if (excused := seen.excused & (seen.alarm < Alarm.DEGRADING)).any():
+            signs["onset_s"][excused], signs["step_s"][excused], signs["severity"][excused] = np.nan, np.nan, 0
         in_g = (seen.pooled.rank == pooling.ACCELERATION) & ~np.isnan(seen.pooled.baseline)
         signs["baseline_g"] = held(seen.pooled.baseline, in_g, self.baseline_g)
         self.baseline_g = float(signs["baseline_g"][-1])

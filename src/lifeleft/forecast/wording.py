@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from lifeleft.condition.limits import USUAL_CLASS
+from lifeleft.data.indicators import PARTS
 from lifeleft.data.units import spoken
-from lifeleft.diagnosis import FAULTS
 
 ADVICE = {
     "none": "No action is needed.",
@@ -53,7 +53,7 @@ def _opening(answer: Mapping[str, Any]) -> str:
 def sentence(answer: Mapping[str, Any]) -> str:
     """State, time left with its interval, the evidence, and what to do."""
     clauses = [_opening(answer)]
-    if answer["fault"] in FAULTS:
+    if answer["fault"] in PARTS:
         certain = answer["state"] in _ALARMS
         clauses.append(f"the {part_name(answer['fault'])} {'shows damage' if certain else 'may be damaged'}")
     clauses += filter(None, (answer["concern"], answer["sensor"]))

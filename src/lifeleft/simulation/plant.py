@@ -106,7 +106,7 @@ class _Fault(NamedTuple):
         return 1 + 1.5 * (5 * self.progress - 4).clip(0)
 
 
-def simulate_pump(
+def simulate_log(
     seed: int = 0,
     duties: str | tuple[str, ...] = "steady",
     *,
@@ -138,7 +138,7 @@ def simulate_pump(
 
     Examples
     --------
-    >>> len(simulate_pump(0, ("standby", "daily"), days=30))
+    >>> len(simulate_log(0, ("standby", "daily"), days=30))
     720
     """
     names, rng, count = (duties,) if isinstance(duties, str) else duties, np.random.default_rng(seed), round(days * 24)

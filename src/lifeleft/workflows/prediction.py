@@ -25,12 +25,13 @@ def predict(histories: Sequence[History] | History, model: Model | None = None, 
 
 
 def with_fault(answer: Answer, diagnosis: Diagnosis | None) -> Answer:
-    """A fault that was there from the start stands, unless another is named now."""
-    return (
-        replace(answer, fault=diagnosis.fault)
-        if diagnosis and (diagnosis.fault in FAULTS or not answer.fault)
-        else answer
-    )
+    """With the part that a closer look at the latest recordings names, where the monitor has named none."""
+    if not diagnosis or answer.fault in FAULTS or answer.age_s is None:
+        return answer
+    if diagnosis.fault in FAULTS:
+        return replace(answer, fault=diagnosis.fault, action="remeasure" if answer.action == "none" else answer.action)
+    doubted = answer.fault or answer.state in ("degrading", "critical")
+    return replace(answer, fault="inconclusive" if doubted else diagnosis.fault)
 
 
 def with_likely_sources(answers: Sequence[Answer], machines: Sequence[str | None]) -> list[Answer]:
