@@ -9,7 +9,10 @@ from lifeleft.condition.confirmation import ROUTE_SHARE, Alarm, Confirmation, Pa
 from lifeleft.data.indicators import FAMILIES, ORDERS, PARTS, Indicator
 from lifeleft.diagnosis import Signs, Watch
 
-_WEIGHT = 2  # no upset makes a bearing's own lines, so they need half as long to be confirmed
+# No upset makes a bearing's own lines, while young ones come and go in the noise. So a recording that shows them
+# weighs this many times an ordinary one, and one that does not weighs as usual.
+_WEIGHT = 3
+_MOST_SHARE = 0.4  # so that it takes three, except on a route
 _KEPT = 0.95  # of the earlier votes for each part, at each recording that shows one
 _AHEAD, _LEAST_SHARE = 2, 0.25  # a part is named with this many times the next one's votes, and this share of all
 
@@ -35,7 +38,7 @@ def _measured(indicators: Mapping[Indicator, np.ndarray], statistics: tuple[str,
 
 class Damage:
     def __init__(self) -> None:
-        self.watch, self.pace, self.confirmation = Watch(), Pace(), Confirmation(withdrawal=7 * _WEIGHT)
+        self.watch, self.pace, self.confirmation = Watch(), Pace(), Confirmation()
         self.votes, self.confirmed = np.zeros(len(FAMILIES)), False
 
     def update(
@@ -55,7 +58,8 @@ class Damage:
         signs: Signs = self.watch.update(indicators, log["rpm"], usable, relearned)
         shown = np.where(searched, signs.bearing > 0, np.nan)[None]
         share = self.pace.update(shown, watched_s).share
-        share = np.where(share >= ROUTE_SHARE, 1, np.minimum(_WEIGHT * share, 0.99 * ROUTE_SHARE))
+        weighted = np.where(share >= ROUTE_SHARE, 1, np.minimum(_WEIGHT * share, _MOST_SHARE))
+        share = np.where(shown > 0, weighted, share)
         alarm = self.confirmation.of_findings(shown, share, dismissed)[0]
         # A wrecked bearing loses its lines, so once they have been seen nothing excuses it.
         confirmed = np.maximum.accumulate(alarm >= Alarm.DEGRADING) | self.confirmed

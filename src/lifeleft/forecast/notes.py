@@ -69,9 +69,9 @@ class DataNotes:
         if (starts := np.flatnonzero(seen.mode == Mode.STARTED)).size:
             self.started_s = float(times_s[starts[-1]])
         notes = [*history.notes, *(f"skipped {reason}" for reason in measurements.skipped[:_MOST_NAMED])]
-        for name, (count, first) in self.flagged.items():
-            if name != quality.Flag.DAMAGED.name or count > _MOST_NAMED:
-                words = quality.DESCRIPTIONS[quality.Flag[name]]
+        for flag, words in quality.DESCRIPTIONS.items() if self.flagged else ():
+            count, first = self.flagged.get(str(flag.name), (0, 0))
+            if count > (_MOST_NAMED if flag == quality.Flag.DAMAGED else 0):
                 notes.append(f"{words} in {count} of {self.total} recordings, first in number {first}")
         if self.started_s is not None:
             notes.append(
@@ -91,5 +91,4 @@ class DataNotes:
         for flag in quality.DESCRIPTIONS if flags.any() else ():
             if (rows := np.flatnonzero(flags & flag)).size:
                 self.flagged.setdefault(str(flag.name), [0, self.total + int(rows[0]) + 1])[0] += rows.size
-        self.flagged = dict(sorted(self.flagged.items()))
         self.total += len(flags)

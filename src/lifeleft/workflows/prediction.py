@@ -19,7 +19,7 @@ def predict(histories: Sequence[History] | History, model: Model | None = None, 
     forecasts = [(model or Model()).forecast(history, **policy) for history in current]
     diagnoses = [diagnosis_of(each.history, each.usable) for each in forecasts]
     answers = [with_fault(each.answer, found) for each, found in zip(forecasts, diagnoses, strict=True)]
-    answers = with_likely_sources(answers, [history.machine for history in current])
+    answers = judged_together(answers, [history.machine for history in current])
     done = [replace(each, answer=a, diagnosis=d) for each, a, d in zip(forecasts, answers, diagnoses, strict=True)]
     return sorted(done, key=lambda each: each.answer.urgency)
 
@@ -34,7 +34,7 @@ def with_fault(answer: Answer, diagnosis: Diagnosis | None) -> Answer:
     return replace(answer, fault="inconclusive" if doubted else diagnosis.fault)
 
 
-def with_likely_sources(answers: Sequence[Answer], machines: Sequence[str | None]) -> list[Answer]:
+def judged_together(answers: Sequence[Answer], machines: Sequence[str | None]) -> list[Answer]:
     """Where several bearings of a machine alarm, each names the one that changed first."""
     alarmed: dict[str | None, list[Answer]] = {}
     for answer, machine in zip(answers, machines, strict=True):
@@ -53,3 +53,6 @@ def table_of(forecasts: Sequence[Forecast]) -> pl.DataFrame:
     if len(forecasts) == 1:
         return forecasts[0].table
     return pl.concat([each.table.select(pl.lit(each.answer.name).alias("history"), pl.all()) for each in forecasts])
+
+
+with_likely_sources = judged_together
