@@ -15,7 +15,7 @@ from lifeleft.fleet.rhythm import Rhythm
 from lifeleft.fleet.store import assets, standings
 from lifeleft.fleet.wording import with_settings_named
 from lifeleft.forecast.results import ACTIONS, Answer
-from lifeleft.workflows.prediction import with_likely_sources as judged_together
+from lifeleft.forecast.together import judged_together
 
 _DAMAGE = {"degrading": 1, "critical": 2}
 _LONGEST_SHELF_S = 366 * 86_400

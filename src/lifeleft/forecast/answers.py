@@ -6,23 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from lifeleft.condition import pooling
+from lifeleft.condition import machine, pooling
 from lifeleft.condition.assessment import Assessment
 from lifeleft.condition.confirmation import Alarm
 from lifeleft.condition.limits import NO_ZONE, ZONES, zones
 from lifeleft.condition.rules import Kind
 from lifeleft.condition.verdict import ACTIONS, STATES, Action, State, Verdicts
-from lifeleft.data.geometry import has_rollers
+from lifeleft.data.geometry import fault_orders, has_rollers
 from lifeleft.data.history import Asset, Event, History
 from lifeleft.data.times import stamp
 from lifeleft.forecast import reasons
 from lifeleft.forecast.alarm import Policy
-from lifeleft.forecast.results import QUANTILES, Answer
+from lifeleft.forecast.results import FORECAST_FIELDS, QUANTILES, Answer
 
 _STATES, _ACTIONS = pl.Series(STATES, dtype=pl.Enum(STATES)), pl.Series(ACTIONS, dtype=pl.Enum(ACTIONS))
 _MODE_REASONS = pl.Series([None, reasons.USABLE_AGAIN, None, None, *reasons.UNUSABLE.values()])
 _USABLE_AGAIN = 1
-_FORECAST_FIELDS = (*QUANTILES, "failure_chance")
 
 
 class Outlook(NamedTuple):
@@ -34,6 +33,7 @@ class Outlook(NamedTuple):
     """Chances of failing."""
     health: np.ndarray
     fraction: np.ndarray | None
+    to_limit_s: np.ndarray | None = None
 
 
 class Batch(NamedTuple):
@@ -72,6 +72,8 @@ class Narrator:
             "action": _ACTIONS.gather(batch.verdicts.action),
             **dict(zip(QUANTILES, outlook.quantiles_s, strict=True)),
             **({"failure_chance": outlook.within_horizon} if policy.horizon_s else {}),
+            **({} if outlook.to_limit_s is None else {"to_limit_s": outlook.to_limit_s}),
+            "level": seen.pooled.level,
             "level_g": np.where(in_g, seen.pooled.level, np.nan),
             "baseline_g": batch.signs["baseline_g"],
             "rise": np.exp(seen.pooled.rise),
@@ -132,7 +134,7 @@ def _at(batch: Batch, told: dict[str, Any], row: int, asset: Asset) -> dict[str,
     rated = asset.rating_n and signs["load_n"] > 0 and signs["rpm"] > 0
     rollers = has_rollers(asset.geometry, asset.designation)
     return {
-        **{name: told.get(name) for name in ("time_s", "age_s", "health", "rise", *_FORECAST_FIELDS)},
+        **{name: told.get(name) for name in ("time_s", "age_s", "health", "rise", *FORECAST_FIELDS)},
         **_main_indicator(seen, row),
         "time": stamp(told["time_s"]) if batch.history.clock == "calendar" else None,
         "age_from": "assumed" if asset.age_s is None else "unknown" if np.isnan(asset.age_s) else "declared",
@@ -141,6 +143,7 @@ def _at(batch: Batch, told: dict[str, Any], row: int, asset: Asset) -> dict[str,
         "concern": reasons.concern(seen, row, asset.machine_class),
         "machine_faults": reasons.machine_faults(seen, row),
         "fault": seen.lines.part if seen.alarm[row] >= Alarm.DEGRADING or seen.lines.alarm[row] else None,
+        "probable": bool(seen.lines.part) and not fault_orders(asset.geometry, asset.orders),
         "iso_zone": None if zone == NO_ZONE else ZONES[zone],
         "velocity_mm_s": None if zone == NO_ZONE else float(velocity_mm_s),
         "machine_class": asset.machine_class,
@@ -167,15 +170,14 @@ def _main_indicator(seen: Assessment, row: int) -> dict[str, Any]:
 
 def after_events(answer: Answer, events: tuple[Event, ...], trained: bool) -> Answer:
     """The answer, given what has happened since the last recording."""
-    for _, kind in events:
+    for time_s, kind in events:
         if kind in ("failed", "replaced"):
-            return Answer(
-                answer.name, "learning", reason=f"the last bearing {'failed' if kind == 'failed' else 'was replaced'}"
-            )
+            reason = f"the last bearing {'failed' if kind == 'failed' else 'was replaced'}"
+            return Answer(answer.name, "learning", reason=reason, evidence=machine.as_plain(machine.blank(time_s)[0]))
         alarmed = answer.state in ("degrading", "critical")
         if kind == "rebaselined" or (kind == "cleared" and alarmed):
             lifted: dict[str, Any] = dict.fromkeys(
-                ["onset_time_s", "onset_time", "fault", *(() if trained else _FORECAST_FIELDS)]
+                ["onset_time_s", "onset_time", "fault", "evidence", *(() if trained else FORECAST_FIELDS)]
             )
             if kind == "cleared":
                 lifted |= {"state": "healthy", "reason": "the alarm was cleared"}

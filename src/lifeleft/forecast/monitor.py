@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lifeleft.condition import machine
 from lifeleft.condition.assessment import Assessment, Assessor
 from lifeleft.condition.onset import BASELINE_RECORDINGS
 from lifeleft.condition.verdict import State, Verdict
@@ -105,9 +106,14 @@ class Monitor:
         answer = memory.narrator.answer(memory.answer, batch, table, asset, policy)
         alarmed, dated = batch.verdicts.state >= State.DEGRADING, history.clock == "calendar"
         noted = notes.model_notes(model, asset, signs["baseline_g"][-1], unlike)
-        memory.answer = replace(answer, notes=noted + memory.notes.update(history, measurements, seen, alarmed, dated))
+        noted += memory.notes.update(history, measurements, seen, alarmed, dated)
+        times_s, plain = history.log["time_s"], memory.answer.evidence
+        before = machine.from_plain(plain) if plain else machine.blank(times_s[0])
+        evidence = machine.evidence_of(seen, times_s, alarmed, before[0])
+        memory.answer = replace(answer, notes=noted, evidence=machine.as_plain(evidence[-1]))
         self.answer = answers.after_events(memory.answer, history.events_since, model.trained)
-        return Forecast(table, self.answer, history, measurements, model.knowledge.validation)
+        kept = evidence if history.machine else None
+        return Forecast(table, self.answer, history, measurements, model.knowledge.validation, policy, kept)
 
     def dump(self) -> str:
         """The monitor's state as JSON, of a bounded size. The model is not part of it."""

@@ -13,10 +13,12 @@ from lifeleft.diagnosis import Diagnosis
 from lifeleft.features.extraction import Measurements
 from lifeleft.files import write_table
 from lifeleft.forecast import wording
+from lifeleft.forecast.alarm import Policy
 
 ACTIONS = verdict.ACTIONS[::-1]
 """The most urgent first."""
 QUANTILES = ("rul_s_p05", "rul_s_p25", "rul_s_p50", "rul_s_p75", "rul_s_p95")
+FORECAST_FIELDS = (*QUANTILES, "failure_chance", "to_limit_s")
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,19 @@ class Answer:
     rul_s_p95: float | None = None
     horizon_s: float | None = None
     failure_chance: float | None = None
+    to_limit_s: float | None = None
+    """The running time until the first of the user's limits is reached, at the present pace."""
     l10_s: float | None = None
     fault: str | None = None
+    """The damaged part; "inconclusive" if it cannot be told, and "none" if a search found no damage."""
+    probable: bool = False
+    """Whether the part was named from its sidebands alone, with no geometry or orders."""
     machine_faults: list[str] = field(default_factory=list)
     likely_source: str | None = None
     """Of several alarms on one machine, the bearing that the others feel."""
     notes: list[str] = field(default_factory=list)
+    evidence: dict[str, Any] | None = field(default=None, repr=False)
+    """What `judged_together` sets against the other bearings of its machine. It is no part of `to_dict`."""
 
     @property
     def sentence(self) -> str:
@@ -82,7 +91,7 @@ class Answer:
         return ACTIONS.index(self.action), np.inf if self.rul_s_p05 is None else self.rul_s_p05
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"sentence": self.sentence}
+        return {name: value for name, value in vars(self).items() if name != "evidence"} | {"sentence": self.sentence}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,6 +102,9 @@ class Forecast:
     history: History
     measurements: Measurements
     validation: str
+    policy: Policy = field(default_factory=Policy)
+    evidence: np.ndarray | None = None
+    """`Answer.evidence` at each recording, if the bearing is part of a machine."""
     diagnosis: Diagnosis | None = None
     """Of the latest usable recordings; `predict` adds it where there are waveforms or spectra, and a speed."""
 

@@ -54,8 +54,9 @@ def sentence(answer: Mapping[str, Any]) -> str:
     """State, time left with its interval, the evidence, and what to do."""
     clauses = [_opening(answer)]
     if answer["fault"] in PARTS:
-        certain = answer["state"] in _ALARMS
-        clauses.append(f"the {part_name(answer['fault'])} {'shows damage' if certain else 'may be damaged'}")
+        shows = "may be damaged" if answer["state"] not in _ALARMS else "shows damage"
+        shows = "is probably damaged" if answer["probable"] and answer["state"] in _ALARMS else shows
+        clauses.append(f"the {part_name(answer['fault'])} {shows}")
     clauses += filter(None, (answer["concern"], answer["sensor"]))
     advice = [ADVICE[answer["action"]]]
     if answer["sensor"] and answer["action"] != "check_sensor":
@@ -90,6 +91,8 @@ def details(answer: Mapping[str, Any]) -> dict[str, str]:
         found["Risk"] = (
             f"{answer['failure_chance']:.0%} chance of failing within {spoken(answer['horizon_s'])} of running"
         )
+    if answer["to_limit_s"]:
+        found["Limit"] = f"reached in about {spoken(answer['to_limit_s'])} of running, at the present pace"
     if answer["l10_s"] and answer["rul_s_p50"] is None:
         found["L10 life"] = f"{spoken(answer['l10_s'])} from new, which 9 in 10 such bearings should reach"
     if answer["likely_source"] and answer["likely_source"] != answer["name"]:

@@ -2,26 +2,63 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
 from lifeleft.data.history import History
 from lifeleft.diagnosis import FAULTS, Diagnosis
+from lifeleft.forecast.alarm import Policy
 from lifeleft.forecast.model import Model
+from lifeleft.forecast.monitor import Monitor
 from lifeleft.forecast.results import Answer, Forecast
+from lifeleft.forecast.together import forecasts_together
 from lifeleft.workflows.diagnosing import diagnosis_of
 
 
-def predict(histories: Sequence[History] | History, model: Model | None = None, **policy: Any) -> list[Forecast]:
-    """The forecast of each bearing's current life, most urgent first. The options are those of `Model.monitor`."""
+def predict(
+    histories: Sequence[History] | History,
+    model: Model | None = None,
+    *,
+    notice: float | str | None = None,
+    failure_cost: float = 10.0,
+    horizon: float | str | None = None,
+    limit: str | Sequence[str] | None = None,
+) -> list[Forecast]:
+    """Judge each bearing's current life, with the other bearings of its machine.
+
+    Parameters
+    ----------
+    histories : History or sequence of History
+        From `read`, `read_all` or `read_store`. Lives that have been followed by another are passed over.
+    model : Model, optional
+        From `train` or `load`. Without one, a time left is given only once there is an alarm.
+    notice : float or str, optional
+        The lead needed to replace a bearing, in seconds or as text such as "7d".
+    failure_cost : float
+        What a failure costs, in planned replacements. A higher cost brings `critical` forward.
+    horizon : float or str, optional
+        Also give the chance of failing within this running time.
+    limit : str or sequence of str, optional
+        Your own limits, such as "7.1mm/s", "5g" or "90C".
+
+    Returns
+    -------
+    list of Forecast
+        The most urgent first, each with its diagnosis if there are waveforms or spectra.
+
+    Examples
+    --------
+    >>> import lifeleft
+    >>> lifeleft.predict(lifeleft.simulate(0, samples=2048))[0].answer.action
+    'replace'
+    """
     current = [histories] if isinstance(histories, History) else [each for each in histories if each.current]
-    forecasts = [(model or Model()).forecast(history, **policy) for history in current]
-    diagnoses = [diagnosis_of(each.history, each.usable) for each in forecasts]
-    answers = [with_fault(each.answer, found) for each, found in zip(forecasts, diagnoses, strict=True)]
-    answers = judged_together(answers, [history.machine for history in current])
-    done = [replace(each, answer=a, diagnosis=d) for each, a, d in zip(forecasts, answers, diagnoses, strict=True)]
-    return sorted(done, key=lambda each: each.answer.urgency)
+    policy, forecasts = Policy.parse(notice, failure_cost, horizon, limit), []
+    for history in current:
+        forecast = Monitor(model or Model(), None, policy).update(history)
+        diagnosis = diagnosis_of(history, forecast.usable)
+        forecasts.append(replace(forecast, answer=with_fault(forecast.answer, diagnosis), diagnosis=diagnosis))
+    return sorted(forecasts_together(forecasts), key=lambda each: each.answer.urgency)
 
 
 def with_fault(answer: Answer, diagnosis: Diagnosis | None) -> Answer:
@@ -34,25 +71,8 @@ def with_fault(answer: Answer, diagnosis: Diagnosis | None) -> Answer:
     return replace(answer, fault="inconclusive" if doubted else diagnosis.fault)
 
 
-def judged_together(answers: Sequence[Answer], machines: Sequence[str | None]) -> list[Answer]:
-    """Where several bearings of a machine alarm, each names the one that changed first."""
-    alarmed: dict[str | None, list[Answer]] = {}
-    for answer, machine in zip(answers, machines, strict=True):
-        if machine and answer.onset_time_s is not None:
-            alarmed.setdefault(machine, []).append(answer)
-    sources: dict[str, str] = {}
-    for together in alarmed.values():
-        if len(together) > 1:
-            first = min(together, key=lambda each: (each.onset_time_s, each.health))
-            sources |= {each.name: first.name for each in together}
-    return [replace(each, likely_source=sources[each.name]) if each.name in sources else each for each in answers]
-
-
 def table_of(forecasts: Sequence[Forecast]) -> pl.DataFrame:
     """Their rows in one table. Several forecasts get a `history` column in front."""
     if len(forecasts) == 1:
         return forecasts[0].table
     return pl.concat([each.table.select(pl.lit(each.answer.name).alias("history"), pl.all()) for each in forecasts])
-
-
-with_likely_sources = judged_together
