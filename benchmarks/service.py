@@ -3,17 +3,19 @@
 import asyncio
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
 import numpy as np
+import polars as pl
 import psutil
 
 import lifeleft
 from benchmarks.harness import report
+from lifeleft.fleet.arrivals import Arrival
 from lifeleft.fleet.changes import Fleet
 from lifeleft.fleet.following import Follower
-from lifeleft.fleet.recordings import Arrival
 from tests.serving import START_S, eventually, serving
 
 BODIES = [
@@ -68,6 +70,64 @@ def ingest(folder: Path, model: Path) -> None:
                 least=0.333,
                 note=f"{kept:.0f} a second",
             )
+    fleet = Fleet(folder)  # with no model, so that every asset is replayed
+    follower = Follower(fleet)
+    follower.catch_up(fleet.find("warm").id)
+    began = time.perf_counter()
+    for asset in follower.due():
+        follower.catch_up(asset)
+    replayed = 2 * 6400 / (time.perf_counter() - began)
+    report("A replay under a new model, over ingest", replayed / kept, least=50, note=f"{replayed:,.0f} a second")
+
+
+def _fleet_table(bearings: int, rows: int, first_step: int = 0) -> bytes:
+    noise = 1 + 0.05 * np.random.default_rng(first_step).standard_normal((2, bearings * rows))
+    steps = first_step + np.arange(bearings * rows) // bearings
+    columns = {
+        "time": (np.datetime64(START_S, "s") + 600 * steps).astype("datetime64[ms]"),
+        "bearing": [f"{bearings}/pump-{n}" for n in range(bearings)] * rows,
+        "velocity_rms (mm/s)": 2 * noise[0],
+        "acceleration_rms (g)": 0.5 * noise[1],
+    }
+    return pl.DataFrame(columns).write_csv(float_precision=4).encode()
+
+
+def tables(folder: Path, model: Path) -> None:
+    for bearings, rows in ((50, 10_000), (5000, 100)):
+        store, table = folder / str(bearings), _fleet_table(bearings, rows)
+        with serving("--store", store, "--model", model) as (server, client), ThreadPoolExecutor(1) as pool:
+            client.post("/api/recordings?file=a.csv", content=_fleet_table(2, 300)).raise_for_status()
+            client.get("/api/assets/2/pump-0").raise_for_status()
+            began, waits_s, other = time.perf_counter(), [], "/api/assets/other"
+            upload = pool.submit(client.post, "/api/recordings?file=a.csv", content=table)
+            while not upload.done() or client.get("/health").json()["due"]:
+                values = {"time": START_S + len(waits_s), "velocity_rms": 2}
+                replies = client.get("/health"), client.post(f"{other}/recordings", json=values), client.get(other)
+                waits_s += [reply.raise_for_status().elapsed.total_seconds() for reply in replies]
+                time.sleep(0.1)
+            reply, forecast_s = upload.result(), time.perf_counter() - began
+            count = reply.raise_for_status().json()["stored"]
+            note = f"{count / forecast_s:,.0f} until all are forecast"
+            report(
+                f"A table of {bearings:,} bearings, rows stored a second",
+                count / reply.elapsed.total_seconds(),
+                least=1e5,
+                unit="",
+                note=note,
+            )
+            report("  the longest wait of other requests meanwhile", max(waits_s), most=0.5, unit="s")
+            if bearings == 5000:
+                for what, url in (("the fleet page", "/"), ("all answers as JSON", "/api/assets")):
+                    report(f"  {what}", client.get(url).raise_for_status().elapsed.total_seconds(), most=1, unit="s")
+                report("  memory", psutil.Process(server.pid).memory_info().rss / 2**20, most=1024, unit="MB")
+            server.terminate()
+            server.wait()
+        size = sum(path.stat().st_size for path in store.glob("store.sqlite*"))
+        report("  bytes stored for a row of two values", size / count, most=100, unit="B")
+    began = time.perf_counter()
+    with serving("--store", store, "--model", model) as (_, client):
+        note = f"{client.get('/health').json()['due']} assets to recompute"
+        report("  a restart, to the first reply", time.perf_counter() - began, unit="s", note=note)
 
 
 def ageing(folder: Path, model: Path) -> None:
@@ -75,11 +135,12 @@ def ageing(folder: Path, model: Path) -> None:
     follower, noise = Follower(fleet), np.random.default_rng(0).normal(size=(97, 256))
 
     def add(steps: range) -> float:
-        began = time.perf_counter()
-        fleet.add(
-            "pump", [Arrival.of(lifeleft.Recording(START_S + step, noise[step % 97], rate_hz=25600)) for step in steps]
+        arrival = Arrival.of(
+            lifeleft.History.from_arrays(noise[np.array(steps) % 97], times_s=START_S + np.array(steps), rate_hz=25600)
         )
-        follower.catch_up("pump")
+        began = time.perf_counter()
+        fleet.accept("pump", arrival)
+        follower.catch_up(1)
         return time.perf_counter() - began
 
     for done, count in ((0, 1000), (1200, 100_000)):
@@ -93,27 +154,10 @@ def ageing(folder: Path, model: Path) -> None:
     )
 
 
-def crowd(folder: Path, model: Path) -> None:
-    with serving("--store", folder, "--model", model) as (server, client):
-        rate(
-            client,
-            "recordings",
-            [[(f"pump-{n}", step) for step in range(20) for n in range(sender, 1000, 8)] for sender in range(8)],
-        )
-        client.get("/")
-        report("1,000 assets, memory", psutil.Process(server.pid).memory_info().rss / 2**20, most=1024, unit="MB")
-    began = time.perf_counter()
-    with serving("--store", folder, "--model", model) as (_, client):
-        due = client.get("/health").json()["due"]
-        report(
-            "  a restart, to the first reply", time.perf_counter() - began, unit="s", note=f"{due} assets to recompute"
-        )
-
-
 def run() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         lifeleft.train([lifeleft.simulate(seed) for seed in range(5)]).save(model := Path(scratch, "model"))
-        for part in (ingest, ageing, crowd):
+        for part in (ingest, ageing, tables):
             (folder := Path(scratch, part.__name__)).mkdir()
             part(folder, model)
 

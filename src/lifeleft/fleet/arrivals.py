@@ -32,6 +32,11 @@ class Arrival(NamedTuple):
         ]
         return cls(captures, readings_of(history))
 
+    def at(self, time_s: float) -> "Arrival":
+        """A lone recording, at another time."""
+        rows = self.readings._replace(times_s=np.full(len(self.readings.times_s), time_s))
+        return self._replace(captures=[each._replace(time_s=time_s) for each in self.captures], readings=rows)
+
     @property
     def span(self) -> tuple[float, float]:
         """Its first and last time."""

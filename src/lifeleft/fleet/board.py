@@ -147,7 +147,7 @@ class Board:
         if cause:
             answer = replace(answer, notes=[*answer.notes, cause])
             if ACTIONS.index(answer.action) > ACTIONS.index("check_sensor"):
-                answer = replace(answer, action="check_sensor", reason=cause)
+                answer = replace(answer, action="check_sensor", sensor=cause)
         acknowledged, shelved = (
             handling if stored and (handling := Handling(**stored)).covers(answer, held.life_s, now_s) else None
             for stored in (row.acknowledged, row.shelved)

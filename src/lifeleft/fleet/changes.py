@@ -24,7 +24,7 @@ from lifeleft.fleet.store.assets import Entry, Noted
 from lifeleft.fleet.wording import time_in_words
 
 # Raise these with any change to a forecast or a monitor's state, or to an indicator: stores then work them out again.
-_MONITOR_REVISION, _MEASURE_REVISION = (2, version("lifeleft")), 1
+_MONITOR_REVISION, _MEASURE_REVISION = (3, version("lifeleft")), 1
 _LEAST_UNTIMED_SPACING_S = 5.0  # anything quicker is a backlog being sent in a loop, not a sensor
 
 
@@ -132,48 +132,55 @@ class Fleet:
 
         What is `watched` takes the place of what was stored at its times. Anything else must not contradict it.
         """
-        database, rows, (first_s, last_s) = self.database, arrival.readings, arrival.span
-        with database.transaction():
+        with self.database.transaction():
             entry = self.ensure(name)
             if arrival.found and (found := entry.found | dict(arrival.found)) != entry.found:
                 entry = self.save(entry._replace(found_json=json.dumps(found)))
-            if not arrival.timed and any(recordings.is_recent_repeat(database, entry.id, c) for c in arrival.captures):
-                return Receipt(0, arrival.size, last_s)
-            if not watched:
-                self._check(entry, arrival)
-            new = {
-                each.time_s for each in arrival.captures if recordings.add(database, entry.id, each, replace=watched)
-            }
-            changed = np.array(sorted(new))
-            if len(rows.times_s):
-                if watched:
-                    gained = readings.replace(database, entry.id, first_s, last_s, rows, watched=True)
-                else:
-                    gained = readings.add(database, entry.id, rows)
-                if gained.size:  # a waveform's fault frequencies go by the speed, which a row may give
-                    recordings.measure_again(database, entry.id, gained[0], gained[-1])
-                changed = np.union1d(changed, gained) if new else gained
-            if changed.size:
-                self.rewind(entry.id, float(changed[0]), received_s=time.time())
-        return Receipt(len(changed), max(0, arrival.size - len(changed)), last_s)
-
-    def _check(self, entry: Entry, arrival: Arrival) -> None:
-        """What cannot be used is refused at the door, where the sender hears of it."""
-        setup, first_s = self.setup(entry), arrival.span[0]
-        self.models.check(setup.model, arrival)
-        if not (span := recordings.span(self.database, entry.id)):
-            return
-        if (span[1] > CALENDAR_S) != (first_s > CALENDAR_S):
-            raise ConflictError(
-                "an asset's recordings all have dates or all have elapsed times, and this one has the other kind: it "
-                f"holds {time_in_words(span[0])} to {time_in_words(span[1])}. If those are wrong, withdraw them"
+            if watched:
+                return self._store(entry, arrival, watched=True)
+            self.models.check(self.setup(entry).model, arrival)
+            span = recordings.span(self.database, entry.id)
+            if span and (span[1] > CALENDAR_S) != (arrival.span[0] > CALENDAR_S):
+                raise ConflictError(
+                    "an asset's recordings all have dates or all have elapsed times, and this one has the other kind: "
+                    f"it holds {time_in_words(span[0])} to {time_in_words(span[1])}. If those are wrong, withdraw them"
+                )
+            return (
+                self._store_untimed(entry, arrival, span[1])
+                if span and not arrival.timed
+                else self._store(entry, arrival)
             )
-        least_s = min(_LEAST_UNTIMED_SPACING_S, (setup.options.interval_s or np.inf) / 2)
-        if not arrival.timed and 0 <= first_s - span[1] < least_s:
+
+    def _store_untimed(self, entry: Entry, arrival: Arrival, last_s: float) -> Receipt:
+        """One that comes straight after another is more of the same recording, such as its next axis, or is refused."""
+        if any(recordings.is_recent_repeat(self.database, entry.id, each) for each in arrival.captures):
+            return Receipt(0, arrival.size, arrival.span[1])
+        least_s = min(_LEAST_UNTIMED_SPACING_S, (self.setup(entry).options.interval_s or np.inf) / 2)
+        if not 0 <= arrival.span[0] - last_s < least_s:
+            return self._store(entry, arrival)
+        try:
+            return self._store(entry, arrival.at(last_s))
+        except ConflictError:
             raise InputError(
                 f"it has no time, and came within {least_s:g} s of the one before, so its arrival cannot be when it "
                 'was recorded; give each its "time", or number the files and give the asset an "interval"'
-            )
+            ) from None
+
+    def _store(self, entry: Entry, arrival: Arrival, *, watched: bool = False) -> Receipt:
+        database, rows = self.database, arrival.readings
+        new_s = [each.time_s for each in arrival.captures if recordings.add(database, entry.id, each, replace=watched)]
+        changed_s = np.array(new_s)
+        if len(rows.times_s):
+            if watched:
+                gained_s = readings.replace(database, entry.id, *arrival.span, rows, watched=True)
+            else:
+                gained_s = readings.add(database, entry.id, rows)
+            if gained_s.size and not np.isnan(rows.columns.get("rpm", np.nan)).all():
+                recordings.measure_again(database, entry.id, gained_s[0], gained_s[-1])  # fault frequencies go by speed
+            changed_s = np.union1d(changed_s, gained_s) if new_s else gained_s
+        if changed_s.size:
+            self.rewind(entry.id, float(changed_s[0]), received_s=time.time())
+        return Receipt(len(changed_s), arrival.size - len(changed_s), arrival.span[1])
 
     def mark(self, name: str, event: Event, *, by: str = "", note: str = "") -> None:
         """Record an event. One that lies ahead takes effect at its time."""

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from lifeleft.data import events
+from lifeleft.data.history import History
 from lifeleft.errors import InputError, StoreError
 from lifeleft.fleet import lives
 from lifeleft.fleet.changes import Fleet
@@ -30,6 +31,16 @@ from lifeleft.workflows.prediction import with_fault
 # indicator values. A short table therefore takes no room beyond its own numbers.
 CHECKPOINT_VALUES = 2000
 _MOST_PASSED = 20
+_DIAGNOSED_AT_MOST = 16  # recordings; more than a diagnosis reads
+
+
+class _Batch(NamedTuple):
+    entry: Entry
+    setup: Setup
+    known: Known
+    marks: list[events.Event]
+    before: Checkpoint
+    part: Part
 
 
 class _Outcome(NamedTuple):
@@ -71,58 +82,67 @@ class Follower:
                 if not due or not (entry := assets.numbered(self.database, asset)):
                     return False
                 self.fleet.touched_s.pop(asset, None)
-                setup, listed = self.fleet.setup(entry), assets.events(self.database, asset)
-                known, marks = self.fleet.models.get(setup.model), events.happened(listed)
-                before, part = self._next_batch(entry, setup, marks)
-            outcome = self._attempt(part, known, setup, before) if part else _Outcome(Answer(entry.name, "learning"))
+                listed = assets.events(self.database, asset)
+                batch = self._next_batch(entry, marks := events.happened(listed))
+            outcome = self._attempt(batch) if batch else _Outcome(Answer(entry.name, "learning"))
             with self.database.transaction():
                 touched_s = self.fleet.touched_s.get(asset, np.inf)
-                if touched_s <= (part.history.log["time_s"][-1] if part else -np.inf):
+                if touched_s <= (batch.part.history.log["time_s"][-1] if batch else -np.inf):
                     return True
                 if outcome.measured:
                     lives.save(self.database, asset, outcome.measured)
-                if outcome.checkpoint:
-                    standings.save_checkpoint(self.database, asset, before, outcome.checkpoint)
-                more = bool(part and not part.whole and not outcome.problem)
+                if batch and outcome.checkpoint:
+                    standings.save_checkpoint(self.database, asset, batch.before, outcome.checkpoint)
+                more = bool(batch and not batch.part.whole and not outcome.problem)
                 wake_s = min((each.time_s for each in listed if each not in marks), default=None)
                 columns = self._published(asset, outcome, more)
                 standings.put(self.database, asset, due=more or touched_s < np.inf, wake_s=wake_s, **columns)
             return more
 
-    def _next_batch(self, entry: Entry, setup: Setup, marks: list[events.Event]) -> tuple[Checkpoint, Part | None]:
+    def _next_batch(self, entry: Entry, marks: list[events.Event]) -> _Batch | None:
         """Of the latest life that has recordings. Its last one is always in it, since the answer is made there."""
-        if span := recordings.span(self.database, entry.id):
-            for life in reversed(events.lives_of(marks)):
-                latest = standings.checkpoint_before(self.database, entry.id, min(span[1], life.until_s))
-                for before in [latest] * (latest.time_s > life.after_s) + [Checkpoint()]:
-                    if part := lives.read_part(self.database, entry, setup, life, marks, before.time_s, batch=True):
-                        return before, part
-        return Checkpoint(), None
+        if not (span := recordings.span(self.database, entry.id)):
+            return None
+        setup = self.fleet.setup(entry)
+        for life in reversed(events.lives_of(marks)):
+            latest = standings.checkpoint_before(self.database, entry.id, min(life.until_s, span[1]))
+            for before in (latest, Checkpoint()) if latest.time_s > life.after_s else (Checkpoint(),):
+                if part := lives.read_part(self.database, entry, setup, life, marks, before.time_s, batch=True):
+                    return _Batch(entry, setup, self.fleet.models.get(setup.model), marks, before, part)
+        return None
 
-    def _attempt(self, part: Part, known: Known, setup: Setup, before: Checkpoint) -> _Outcome:
+    def _attempt(self, batch: _Batch) -> _Outcome:
         """One asset that cannot be forecast says why on its page, and stops no other."""
         try:
-            return self._forecast(part, known, setup, before)
+            return self._forecast(batch)
         except StoreError:
             raise
         except InputError as error:
             return _Outcome(problem=str(error))
         except Exception as error:
-            logging.getLogger("lifeleft").exception("%r cannot be forecast", part.history.name)
+            logging.getLogger("lifeleft").exception("%r cannot be forecast", batch.entry.name)
             return _Outcome(problem=f"a fault in lifeleft stopped its forecast ({type(error).__name__}); see the log")
 
-    def _forecast(self, part: Part, known: Known, setup: Setup, before: Checkpoint) -> _Outcome:
-        model, times_s = known.model, part.history.log["time_s"]
+    def _forecast(self, batch: _Batch) -> _Outcome:
+        entry, setup, known, marks, before, part = batch
+        model, history, times_s = known.model, part.history, part.history.log["time_s"]
         monitor = Monitor.restore(model, before.monitor) if before.monitor else Monitor(model, None, setup.policy)
         measured = lives.measured(self.database, part, known.feature_set)
-        forecast = monitor.advance(part.history, measured.measurements)
-        rhythm = Rhythm.after(Rhythm(*json.loads(before.rhythm)) if before.rhythm else None, times_s)
+        forecast = monitor.advance(history, measured.measurements)
+        rhythm, diagnosed_s = json.loads(before.recent or "[null, []]")
+        rhythm = Rhythm.after(rhythm and Rhythm(*rhythm), times_s)
+        diagnosed_s = [*diagnosed_s, *usable_waveforms_s(forecast)][-_DIAGNOSED_AT_MOST:]
         checkpoint = None
         if not part.whole or model.network or len(times_s) * len(measured.measurements.indicators) > CHECKPOINT_VALUES:
-            checkpoint = Checkpoint(float(times_s[-1]), before.total + len(times_s), json.dumps(rhythm), monitor.dump())
-        answer = diagnosed(forecast).answer if part.whole else forecast.answer
+            recent = json.dumps([rhythm, diagnosed_s])
+            checkpoint = Checkpoint(float(times_s[-1]), before.total + len(times_s), recent, monitor.dump())
+        if part.whole and diagnosed_s:
+            if diagnosed_s[0] < times_s[0]:
+                after_s = float(np.nextafter(diagnosed_s[0], -np.inf))
+                history = (lives.read_part(self.database, entry, setup, part.life, marks, after_s) or part).history
+            forecast = diagnosed(forecast, history, diagnosed_s)
         in_place = part.life.outcome == "running"  # a bearing that has been taken out is not silent
-        return _Outcome(answer, forecast, rhythm if in_place else None, checkpoint, measured)
+        return _Outcome(forecast.answer, forecast, rhythm if in_place else None, checkpoint, measured)
 
     def _published(self, asset: int, outcome: _Outcome, more: bool) -> dict[str, Any]:
         """The columns of its standing that change. The old answer stays up until a replay has reached the end."""
@@ -138,12 +158,21 @@ class Follower:
         return columns
 
 
-def diagnosed(forecast: Forecast) -> Forecast:
-    """With the diagnosis that `predict` adds, from the waveforms that are still kept."""
+def usable_waveforms_s(forecast: Forecast) -> list[float]:
+    """The times of the latest usable recordings whose waveforms or spectra are kept."""
     history = forecast.history
     if not history.sources:
+        return []
+    kept = forecast.usable & [source is not None for source in history.sources]
+    return list(history.log["time_s"][kept][-_DIAGNOSED_AT_MOST:].tolist())
+
+
+def diagnosed(forecast: Forecast, history: History, times_s: list[float]) -> Forecast:
+    """With the diagnosis that `predict` adds, from these recordings of a history."""
+    if not history.sources:
         return forecast
-    diagnosis = diagnosis_of(history, forecast.usable & [source is not None for source in history.sources])
+    usable = np.isin(history.log["time_s"], times_s) & [source is not None for source in history.sources]
+    diagnosis = diagnosis_of(history, usable)
     return replace(forecast, answer=with_fault(forecast.answer, diagnosis), diagnosis=diagnosis)
 
 

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from lifeleft.data import events
 from lifeleft.errors import UnknownAssetError
 from lifeleft.fleet import lives
 from lifeleft.fleet.board import Board
 from lifeleft.fleet.changes import Fleet
-from lifeleft.fleet.following import diagnosed
+from lifeleft.fleet.following import diagnosed, usable_waveforms_s
 from lifeleft.fleet.lives import Part
 from lifeleft.fleet.store import assets
 from lifeleft.fleet.store.assets import Entry
@@ -42,19 +43,33 @@ def lives_of(fleet: Fleet, name: str) -> list[LifeSummary]:
     ]
 
 
+def replayed(fleet: Fleet, entry: Entry, part: Part) -> Forecast:
+    """A whole life. What had to be measured for it is saved, unless the settings have changed meanwhile."""
+    database, setup = fleet.database, fleet.setup(entry)
+    known = fleet.models.get(setup.model)
+    measured = lives.measured(database, part, known.feature_set)
+    if measured.fresh:
+        with database.transaction():
+            if assets.numbered(database, entry.id) == entry and fleet.models.get(setup.model).digest == known.digest:
+                lives.save(database, entry.id, measured)
+    return Monitor(known.model, None, setup.policy).advance(part.history, measured.measurements)
+
+
 def forecast_of(board: Board, name: str, life: int | None = None) -> Forecast | None:
     """As `predict` gives it, for the current life or a numbered one. None if the current life has no recordings.
 
     The history's sources are None where raw has been thinned. The current life's answer is the standing's.
     """
     fleet, standing, entry = board.fleet, board.standing(name), board.fleet.find(name)
-    parts = _parts(fleet, entry)
-    if life is not None and not 1 <= life <= len(parts):
-        raise UnknownAssetError(f"{entry.name} has no life {life}; it has had {len(parts)}")
-    if life is None and (not parts or parts[-1].life.outcome != "running" or standing.problem):
-        return None
-    part, setup = parts[life - 1 if life else -1], fleet.setup(entry)
-    known = fleet.models.get(setup.model)
-    measurements = lives.measured(fleet.database, part, known.feature_set).measurements
-    forecast = diagnosed(Monitor(known.model, None, setup.policy).advance(part.history, measurements))
+    if life is None:
+        marks = assets.events(fleet.database, entry.id)
+        part = lives.read_part(fleet.database, entry, fleet.setup(entry), events.lives_of(marks)[-1], marks)
+        if not part or standing.problem:
+            return None
+    elif 1 <= life <= len(parts := _parts(fleet, entry)):
+        part = parts[life - 1]
+    else:
+        raise UnknownAssetError(f"{entry.name} has no life {life}")
+    forecast = replayed(fleet, entry, part)
+    forecast = diagnosed(forecast, part.history, usable_waveforms_s(forecast))
     return replace(forecast, answer=standing.answer) if part.life.outcome == "running" else forecast

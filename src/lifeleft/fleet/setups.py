@@ -40,7 +40,7 @@ class Setup(NamedTuple):
         )
         options, merged = own.over(usual), {**defaults, **settings}
         # The files' word fills what the settings leave open.
-        declared = _differences(Asset.of(own), Asset())
+        declared = _differences(Asset.of(own), Asset.of(ReadOptions()))
         asset = _ASSET.validate_python(_plain(Asset.of(options, unit_known=True)) | found.get("asset", {}) | declared)
         with about("silence"):
             silence_s = units.seconds(merged["silence"]) if "silence" in merged else None

@@ -5,8 +5,8 @@ import numpy as np
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.fleet import lives
 from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.recalling import replayed
 from lifeleft.fleet.store import assets, recordings, standings
-from lifeleft.forecast.monitor import Monitor
 
 KEPT_AROUND = 10
 """Recordings on each side of an onset, an event, and a life's start and end: what an analyst would look back at."""
@@ -19,20 +19,18 @@ def thin(fleet: Fleet, asset: int, keep_s: float, now_s: float) -> int:
     database = fleet.database
     with database.lock:
         entry, span = assets.numbered(database, asset), recordings.span(database, asset)
-        if not (entry and span) or standings.get(database, asset, "due") or standings.get(database, asset, "problem"):
+        if not (entry and span) or standings.get(database, asset, "problem") or asset in fleet.half_changed:
             return 0
         old_s = recordings.raw_times(database, asset, (now_s if span[1] > CALENDAR_S else span[1]) - keep_s)
         marks = assets.events(database, asset)
     if not old_s.size:
         return 0
-    setup, dropped = fleet.setup(entry), 0
-    known = fleet.models.get(setup.model)
-    for part in lives.parts_of(database, entry, setup, marks):
+    dropped = 0
+    for part in lives.parts_of(database, entry, fleet.setup(entry), marks):
         times_s = np.array([each.time_s for each in part.held])
         if not np.isin(times_s, old_s).any():
             continue
-        measured = lives.measured(database, part, known.feature_set)
-        table = Monitor(known.model, None, setup.policy).advance(part.history, measured.measurements).table
+        table = replayed(fleet, entry, part).table
         judged = table.filter(table["state"] != "unusable")
         alarmed = judged["state"].replace_strict({"degrading": 1, "critical": 2}, default=0).to_numpy()
         onsets_s = judged["time_s"].to_numpy()[np.diff(alarmed, prepend=0) > 0]
@@ -40,9 +38,8 @@ def thin(fleet: Fleet, asset: int, keep_s: float, now_s: float) -> int:
         ends_s = [times_s[0], times_s[-1], *judged["time_s"].tail(1)]
         kept = _kept(times_s, [*ends_s, *onsets_s, *(each.time_s for each in marks)])
         with database.transaction():
-            if standings.get(database, asset, "due") or assets.numbered(database, asset) != entry:
-                break  # a change may have moved an onset
-            lives.save(database, asset, measured)
+            if (assets.numbered(database, asset), assets.events(database, asset)) != (entry, marks):
+                break  # that may have moved what is to be kept
             dropped += recordings.drop_raw(database, asset, np.intersect1d(times_s[~kept], old_s).tolist())
     return dropped
 

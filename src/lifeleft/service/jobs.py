@@ -4,9 +4,9 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from lifeleft.errors import LifeleftError
+from lifeleft.errors import InputError, LifeleftError
 from lifeleft.fleet import thinning
 from lifeleft.fleet.alerts import Herald
 from lifeleft.fleet.changes import Fleet
@@ -17,6 +17,7 @@ Job = Callable[[threading.Event], None]
 
 FOLLOW_EVERY_S = 1.0  # what arrives within it is forecast as one batch
 RETRY_S = 5.0
+_PROVEN_S = 6.0  # longer than a connection takes to time out
 _THIN_EVERY_S, _FIRST_THINNING_S = 86_400.0, 5.0
 _LOG = logging.getLogger("lifeleft")
 
@@ -28,9 +29,9 @@ class Crew:
 
     @property
     def failing(self) -> list[str]:
-        """The jobs that have failed since they were last tried again, or just before."""
+        """The jobs that have failed, and have not run for a while since."""
         now_s = time.monotonic()
-        return [name for name, at_s in list(self._failed_s.items()) if now_s - at_s < 1.5 * RETRY_S]
+        return [name for name, at_s in list(self._failed_s.items()) if now_s - at_s < RETRY_S + _PROVEN_S]
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -77,11 +78,12 @@ def follow(herald: Herald, stop: threading.Event) -> None:
 
 
 def thin(fleet: Fleet, keep_s: float, stop: threading.Event) -> None:
-    """Daily, or more often if less than a day is kept. An asset that is being forecast is tried again soon."""
+    """Daily, or more often if less than a day is kept."""
     wait_s = _FIRST_THINNING_S
     while not stop.wait(wait_s):
         for entry in assets.everyone(fleet.database):
             if stop.is_set():
                 return
-            thinning.thin(fleet, entry.id, keep_s, time.time())
+            with suppress(InputError):  # its standing says why it cannot be forecast, and its raw stays
+                thinning.thin(fleet, entry.id, keep_s, time.time())
         wait_s = min(_THIN_EVERY_S, max(keep_s, _FIRST_THINNING_S))

@@ -16,7 +16,7 @@ from lifeleft.service.guard import MAX_BODY_BYTES
 
 USUAL_PREFIX = "lifeleft"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
-_KEEPALIVE_S = 30
+_KEEPALIVE_S = 60  # longer than the largest message takes to store
 _SESSION = "mqtt client"
 
 

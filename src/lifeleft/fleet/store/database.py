@@ -67,7 +67,6 @@ class File:
                 raise
 
     def make_durable(self) -> None:
-        self.rows("PRAGMA auto_vacuum = INCREMENTAL")  # so that what is deleted is given back to the disk
         self.rows("PRAGMA journal_mode = WAL")
         self.rows("PRAGMA synchronous = FULL")
 
@@ -97,6 +96,7 @@ def format_of(folder: Path) -> int:
 
 def open_raw(folder: Path) -> File:
     raw = File(folder / schema.RAW_FILE_NAME)
+    raw.rows("PRAGMA auto_vacuum = INCREMENTAL")  # so that what is thinned is given back to the disk
     raw.make_durable()
     raw.rows(schema.RAW_TABLE)
     return raw

@@ -64,11 +64,7 @@ def _move_tables(file: File) -> None:
         found = json.dumps({"inherited": True} if place else {})
         file.run("INSERT INTO assets VALUES (?, ?, ?, ?, ?)", asset, new_name, settings, found, place)
         _move_features(file, asset, watched=bool(place))
-        state, seen_s = file.rows("SELECT told_state, told_s FROM old_standings WHERE asset = ?", asset)[0]
-        told = state and json.dumps({"state": state, "action": _ACTION_OF_STATE.get(state, "none")})
-        received_s = file.value("SELECT max(received_s) FROM old_recordings WHERE asset = ?", asset)
-        columns = "asset, received_s, seen_s, told"
-        file.run(f"INSERT INTO standings ({columns}) VALUES (?, ?, ?, ?)", asset, received_s, seen_s, told)
+        _move_standing(file, asset)
     shared = f"asset, time_s, digest, {', '.join(_CONDITIONS)}"
     file.run(f"INSERT INTO recordings ({shared}, raw) SELECT {shared}, waveform FROM old_recordings WHERE waveform")
     file.run("INSERT INTO events (asset, time_s, kind) SELECT asset, time_s, kind FROM old_events")
@@ -76,6 +72,19 @@ def _move_tables(file: File) -> None:
     # A receiver knows a repeated message by its number, so the numbers go on from where they were.
     file.run("INSERT INTO sqlite_sequence SELECT 'outbox', seq FROM sqlite_sequence WHERE name = 'old_outbox'")
     file.run("INSERT INTO outbox SELECT id, 'webhook', payload FROM old_outbox")
+
+
+def _move_standing(file: File, asset: int) -> None:
+    """The old answer stays up until its recordings have been measured, and what was told of it is not told again."""
+    text, state, seen_s = file.rows("SELECT answer, told_state, told_s FROM old_standings WHERE asset = ?", asset)[0]
+    answer = told = None
+    if text and state:
+        old = json.loads(text)
+        verdict = {"state": old["state"], "action": _ACTION_OF_STATE.get(old["state"], "none")}
+        answer, told = json.dumps(old | verdict), json.dumps(verdict)
+    received_s = file.value("SELECT max(received_s) FROM old_recordings WHERE asset = ?", asset)
+    columns = "asset, received_s, seen_s, answer, told"
+    file.run(f"INSERT INTO standings ({columns}) VALUES (?, ?, ?, ?, ?)", asset, received_s, seen_s, answer, told)
 
 
 def _new_name(name: str, taken: set[str]) -> str:

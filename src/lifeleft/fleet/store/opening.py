@@ -78,7 +78,8 @@ def _copy(store: Path, out: Path, names: list[str]) -> None:
     with ExitStack() as stack:
         sources = [stack.enter_context(closing(File(store / name))) for name in names]
         # Writers wait only while a snapshot of each file is begun, which makes the two agree.
-        with closing(File(store / schema.FILE_NAME)) as gate, gate.transaction():
+        with closing(File(store / schema.FILE_NAME)) as gate:
+            gate.rows("BEGIN IMMEDIATE")
             for source in sources:
                 source.rows("BEGIN")
                 source.rows("SELECT count(*) FROM sqlite_master")

@@ -196,8 +196,9 @@ def _number_of(names: str) -> int:
 def save_measurements(database: Database, asset: int, held: Sequence[Held], names: str) -> None:
     database.run("INSERT OR IGNORE INTO layouts VALUES (?, ?)", _number_of(names), names)
     database.run_for_each(
-        "UPDATE recordings SET stale = 0, layout = ?, measured = ?, features = ? WHERE asset = ? AND time_s = ?",
-        [(each.layout, each.measured, each.features, asset, each.time_s) for each in held],
+        "UPDATE recordings SET stale = 0, layout = ?, measured = ?, features = ?"
+        " WHERE asset = ? AND time_s = ? AND raw IS ?",
+        [(each.layout, each.measured, each.features, asset, each.time_s, each.raw) for each in held],
     )
 
 

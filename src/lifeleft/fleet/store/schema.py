@@ -45,7 +45,7 @@ STATEMENTS = (
     )""",
     """CREATE TABLE checkpoints (
         asset INTEGER NOT NULL, time_s REAL NOT NULL, count INTEGER NOT NULL, lasting INTEGER NOT NULL,
-        rhythm TEXT NOT NULL, monitor BLOB NOT NULL, PRIMARY KEY (asset, time_s)
+        recent TEXT NOT NULL, monitor BLOB NOT NULL, PRIMARY KEY (asset, time_s)
     )""",
     "CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, channel TEXT NOT NULL, payload TEXT NOT NULL)",
     """CREATE TABLE problems (

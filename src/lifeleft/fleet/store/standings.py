@@ -20,7 +20,8 @@ class Checkpoint(NamedTuple):
     time_s: float = -np.inf
     total: int = 0
     """Recordings so far."""
-    rhythm: str | None = None
+    recent: str | None = None
+    """What the follower remembers of them, as JSON."""
     monitor: str | None = None
 
 
@@ -74,9 +75,9 @@ def woken(database: Database, now_s: float) -> list[tuple[int, float]]:
 
 
 def checkpoint_before(database: Database, asset: int, time_s: float) -> Checkpoint:
-    query = "SELECT time_s, count, rhythm, monitor FROM checkpoints WHERE asset = ? AND time_s < ?"
-    for at_s, total, rhythm, monitor in database.rows(f"{query} ORDER BY time_s DESC LIMIT 1", asset, time_s):
-        return Checkpoint(at_s, total, rhythm, zlib.decompress(monitor).decode())
+    query = "SELECT time_s, count, recent, monitor FROM checkpoints WHERE asset = ? AND time_s < ?"
+    for at_s, total, recent, monitor in database.rows(f"{query} ORDER BY time_s DESC LIMIT 1", asset, time_s):
+        return Checkpoint(at_s, total, recent, zlib.decompress(monitor).decode())
     return Checkpoint()
 
 
@@ -84,7 +85,7 @@ def save_checkpoint(database: Database, asset: int, before: Checkpoint, after: C
     lasting = after.total // _LASTING_EVERY > before.total // _LASTING_EVERY
     database.run(
         "INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)",
-        *(asset, after.time_s, after.total, lasting, after.rhythm, zlib.compress((after.monitor or "").encode(), 1)),
+        *(asset, after.time_s, after.total, lasting, after.recent, zlib.compress((after.monitor or "").encode(), 1)),
     )
     database.run(
         "DELETE FROM checkpoints WHERE asset = ?1 AND NOT lasting"
