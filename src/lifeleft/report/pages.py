@@ -5,13 +5,13 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from lifeleft.data.units import spoken
 from lifeleft.evaluation.findings import Findings
 from lifeleft.forecast import wording
 from lifeleft.forecast.results import Answer
-from lifeleft.report import charts
+from lifeleft.report import charts, facts
 from lifeleft.report.sheet import Sheet
 
 
@@ -25,17 +25,23 @@ def static(name: str) -> str:
     return files(__package__).joinpath("static", name).read_text("utf-8")
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.filters |= {"spoken": spoken, "part": wording.part_name}
-_TEMPLATES.globals |= {"static": static, "charts": charts, "details": wording.details}
-_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+def environment(*loaders: BaseLoader) -> Environment:
+    """For these templates, and for those of `loaders`, which may extend and import them."""
+    made = Environment(
+        loader=ChoiceLoader([*loaders, PackageLoader(__package__)]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    made.filters |= {"spoken": spoken, "part": wording.part_name}
+    made.globals |= {"static": static, "charts": charts, "details": wording.details, "facts": facts}
+    made.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return made
+
+
+_TEMPLATES = environment()
 
 
 def render(template: str, *, served: bool = False, **values: Any) -> str:

@@ -1,6 +1,6 @@
 """All that is shown of one bearing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +20,13 @@ class Waterfall(NamedTuple):
 @dataclass(frozen=True)
 class Sheet:
     answer: Answer
-    table: pl.DataFrame
-    validation: str
-    diagnosis: Diagnosis | None
-    waterfall: Waterfall | None
-    changes: dict[str, float]
+    table: pl.DataFrame = field(
+        default_factory=lambda: pl.DataFrame(schema={"state": pl.String, "reason": pl.String, "health": pl.Float64})
+    )
+    validation: str = ""
+    diagnosis: Diagnosis | None = None
+    waterfall: Waterfall | None = None
+    changes: dict[str, float] = field(default_factory=dict)
     """Each measure now, over its value at first."""
     truth: bool = False
     """Whether the last usable recording is known to be the failure."""

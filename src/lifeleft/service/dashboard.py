@@ -31,7 +31,7 @@ def _version(*parts: object) -> str:
 
 def _sheet(board: Board, standing: Standing) -> Sheet:
     if found := recalling.forecast_of(board, standing.answer.name):
-        return sheet_of(found.history, found.table, found.answer, found.validation, found.diagnosis)
+        return sheet_of(found)
     return Sheet(
         standing.answer,
         pl.DataFrame(schema={"state": pl.String, "reason": pl.String, "health": pl.Float64}),

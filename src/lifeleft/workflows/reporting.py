@@ -9,11 +9,10 @@ import numpy as np
 import polars as pl
 
 from lifeleft.data.history import History
-from lifeleft.diagnosis import Diagnosis
 from lifeleft.errors import DamagedFileError
 from lifeleft.features.extraction import measure
 from lifeleft.files import write_atomically
-from lifeleft.forecast.results import Answer, Forecast
+from lifeleft.forecast.results import Forecast
 from lifeleft.report import charts, pages
 from lifeleft.report.sheet import Sheet, Waterfall
 
@@ -30,7 +29,7 @@ def write_report(
     `truth` takes each last usable recording for the failure, and draws the true time left.
     """
     ranked = sorted([forecasts] if isinstance(forecasts, Forecast) else forecasts, key=lambda each: each.answer.urgency)
-    sheets = [_sheet(each, truth) for each in ranked[:MOST_SHEETS]]
+    sheets = [sheet_of(each, truth=truth) for each in ranked[:MOST_SHEETS]]
     write_atomically(path, pages.report_page([each.answer for each in ranked], sheets))
 
 
@@ -38,28 +37,14 @@ def figures(forecast: Forecast, *, truth: bool = False) -> dict[str, Any]:
     """The report's figures by name, as Plotly figures."""
     from plotly.graph_objects import Figure
 
-    return {name: Figure(chart) for name, chart in charts.of_sheet(_sheet(forecast, truth)).items()}
+    return {name: Figure(chart) for name, chart in charts.of_sheet(sheet_of(forecast, truth=truth)).items()}
 
 
-def _sheet(forecast: Forecast, truth: bool) -> Sheet:
-    return sheet_of(
-        forecast.history, forecast.table, forecast.answer, forecast.validation, forecast.diagnosis, truth=truth
-    )
-
-
-def sheet_of(
-    history: History,
-    table: pl.DataFrame,
-    answer: Answer,
-    validation: str,
-    diagnosis: Diagnosis | None,
-    *,
-    truth: bool = False,
-) -> Sheet:
-    usable = np.flatnonzero(table["state"] != "unusable")
-    return Sheet(
-        answer, table, validation, diagnosis, _waterfall(history, usable, table), _changes(history, usable), truth
-    )
+def sheet_of(forecast: Forecast, *, truth: bool = False) -> Sheet:
+    """All that the page of one bearing shows."""
+    history, table, usable = forecast.history, forecast.table, np.flatnonzero(forecast.usable)
+    waterfall, changes = _waterfall(history, usable, table), _changes(history, usable)
+    return Sheet(forecast.answer, table, forecast.validation, forecast.diagnosis, waterfall, changes, truth)
 
 
 def _waterfall(history: History, usable: np.ndarray, table: pl.DataFrame) -> Waterfall | None:

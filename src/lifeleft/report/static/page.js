@@ -1,22 +1,48 @@
 "use strict";
-const charts = () => document.querySelectorAll(".chart");
+// Draws each <div class="chart"> from the JSON in the <script> that follows it.
+const lifeleft = (() => {
+  const all = (root, selector) => [...root.querySelectorAll(selector)];
+  const drawn = (root) => all(root, ".chart").filter((chart) => chart.data);
 
-function draw(chart) {
-  const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
-  const size = { width: chart.clientWidth, height: chart.clientHeight };
-  Plotly.react(chart, data, { ...layout, ...size }, { displayModeBar: false });
-}
+  // The charts of a bearing share one list of times, which stands once in the page.
+  function figureOf(chart) {
+    const figure = JSON.parse(chart.nextElementSibling.textContent);
+    for (const trace of figure.data) {
+      if (trace.x?.shared) trace.x = JSON.parse(document.getElementById(trace.x.shared).textContent);
+    }
+    return figure;
+  }
 
-// A chart is drawn when it comes near the screen, so that a long report opens at once.
-const nearby = new IntersectionObserver((seen) => seen.forEach((each) => {
-  if (each.isIntersecting && !each.target.data) draw(each.target);
-}), { rootMargin: "1500px" });
-const observe = () => charts().forEach((chart) => nearby.observe(chart));
-const redraw = () => charts().forEach((chart) => chart.data && draw(chart));
-observe();
-addEventListener("resize", redraw);
-addEventListener("beforeprint", () => { document.body.classList.add("printing"); charts().forEach(draw); });
-addEventListener("afterprint", () => { document.body.classList.remove("printing"); redraw(); });
+  // Under one uirevision, Plotly keeps the zoom and the hidden traces when the data changes.
+  function draw(chart) {
+    if (!chart.clientWidth) return;
+    const { data, layout } = figureOf(chart);
+    const own = { width: chart.clientWidth, height: chart.clientHeight, uirevision: layout.xaxis.title.text };
+    Plotly.react(chart, data, { ...layout, ...own }, { displayModeBar: false, showTips: false });
+  }
+
+  // A chart is drawn when it comes near the screen, so that a long report opens at once.
+  const nearby = new IntersectionObserver((seen) => seen.forEach((each) => {
+    if (each.isIntersecting && !each.target.data) draw(each.target);
+  }), { rootMargin: "600px" });
+
+  /** Have the charts under an element drawn. */
+  function watch(root) {
+    all(root, ".chart").forEach((chart) => nearby.observe(chart));
+  }
+
+  /** Give a chart a new { data, layout }, keeping its zoom. */
+  function update(chart, figure) {
+    chart.nextElementSibling.textContent = JSON.stringify(figure);
+    if (chart.data) draw(chart);
+  }
+
+  watch(document);
+  addEventListener("resize", () => drawn(document).forEach(draw));
+  addEventListener("beforeprint", () => { document.body.classList.add("printing"); all(document, ".chart").forEach(draw); });
+  addEventListener("afterprint", () => { document.body.classList.remove("printing"); drawn(document).forEach(draw); });
+  return { watch, update };
+})();
 
 // A served page asks for itself again; the service answers 204 until something has changed.
 async function refresh() {
@@ -26,9 +52,9 @@ async function refresh() {
     if (!reply.ok) throw new Error(reply.statusText);
     if (reply.status === 200) {
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
-      charts().forEach((chart) => { nearby.unobserve(chart); Plotly.purge(chart); });
+      main.querySelectorAll(".js-plotly-plot").forEach(Plotly.purge);
       main.replaceWith(fresh);
-      observe();
+      lifeleft.watch(fresh);
     }
     document.getElementById("offline").hidden = true;
   } catch {
