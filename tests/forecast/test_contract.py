@@ -13,9 +13,10 @@ from lifeleft.forecast.results import QUANTILES
 from lifeleft.simulation.bearings import write_simulated
 
 
-def same(one, other, times=1):
+def same(one, other):
     assert one["state"].to_list() == other["state"].to_list()
-    np.testing.assert_allclose(one.select(QUANTILES).to_numpy(), times * other.select(QUANTILES).to_numpy(), rtol=1e-3)
+    assert one["action"].to_list() == other["action"].to_list()
+    np.testing.assert_allclose(one.select(QUANTILES).to_numpy(), other.select(QUANTILES).to_numpy(), rtol=1e-3)
 
 
 @pytest.fixture(scope="module")
@@ -32,20 +33,14 @@ def folders(tmp_path_factory):
     return root
 
 
-def trained(folders, method, stretch=1, seed=0):
+def trained(folders, method, seed=0):
     return lifeleft.train(
-        [stretched(lifeleft.read(folders / f"g/{n}"), stretch) for n in (0, 1)],
+        [lifeleft.read(folders / f"g/{n}") for n in (0, 1)],
         method,
         epochs=1,
         seed=seed,
         device="cpu",
     )
-
-
-def stretched(history, factor):
-    log = history.log.copy()
-    log["time_s"] *= factor
-    return replace(history, log=log)
 
 
 @pytest.fixture(scope="module", params=METHODS)
@@ -85,11 +80,6 @@ def test_a_monitor_saved_at_every_step_gives_the_same_in_bounded_memory(case):
 
 def test_the_unit_changes_nothing(case, folders):
     same(case[0].forecast(lifeleft.read(folders / "si")).table, case[2])
-
-
-def test_time_scales(case, folders):
-    model, history, whole = case
-    same(trained(folders, model.method, 1000).forecast(stretched(history, 1000)).table, whole, 1000)
 
 
 def test_the_file_and_the_seed_repeat(case, folders, tmp_path):

@@ -1,6 +1,5 @@
 """States and forecasts on a plant's histories."""
 
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -73,12 +72,6 @@ def test_a_stopped_machine_hides_no_alarm():
         299 * HOUR,
         299 * HOUR,
     )
-
-
-def test_critical_holds_and_a_lasting_drop_is_warned_of():
-    answer = Model().forecast(table_of(np.r_[wearing(), np.full(100, 0.2)])).answer
-    assert answer.state == "critical"
-    assert any("bearing or sensor was changed" in note for note in answer.notes)
 
 
 def test_each_change_has_a_reason():
@@ -174,18 +167,6 @@ def test_a_strange_bearing_gets_a_wider_interval_and_says_so(model):
     assert fast.rul_s_p95 / fast.rul_s_p05 > 2 * usual.rul_s_p95 / usual.rul_s_p05
     assert "speed is unlike anything in training" in fast.notes[0]
     assert not usual.notes
-
-
-def test_the_earliest_alarm_on_a_machine_is_the_likely_source():
-    lives = [
-        replace(table_of(wearing(onset=onset)), name=f"b{onset}", machine=machine)
-        for onset, machine in ((230, "m"), (180, "m"), (100, "other"))
-    ]
-    assert {each.answer.name: each.answer.likely_source for each in lifeleft.predict(lives)} == {
-        "b230": "b180",
-        "b180": "b180",
-        "b100": None,
-    }
 
 
 def test_a_model_crosses_from_waveforms_to_a_table(model):

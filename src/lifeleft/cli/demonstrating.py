@@ -19,7 +19,7 @@ def demo(
     serve: Annotated[bool, Option("--serve", help="Replay a simulated fleet into the service instead.")] = False,
     port: Port = 8000,
 ) -> None:
-    """Simulate a fleet, train, forecast and write a report."""
+    """Simulate a plant and judge it; train, forecast and write reports."""
     if serve:
         from lifeleft.service.replay import serve_demo
 
@@ -28,8 +28,12 @@ def demo(
     from lifeleft.data.units import spoken
     from lifeleft.workflows.demonstration import EPOCHS
 
-    typer.echo("Simulating pumps, and training on five that failed. All of this data is simulated.\n")
+    typer.echo("All of this data is simulated.\n")
     found = lifeleft.demo(out)
+    typer.echo("A plant with no failures on record, the most urgent first:")
+    for each in found.plant:
+        typer.echo(f"  {each.answer.name}: {each.answer.sentence}")
+    typer.echo("\nWith a model trained on five pumps that failed:")
     printing.answer(found.forecast.answer)
     typer.echo(f"  {'Truth:':<15}it fails {spoken(found.true_left_s)} later\n")
     networks = (
@@ -41,7 +45,8 @@ def demo(
         found.comparison.select("method", *printing.LIVE_SCORES),
         f"Over its whole life (a lower loss is better; {networks})",
     )
-    typer.echo(f"The report is {out / 'report.html'}. Next, try:")
+    typer.echo(f"The reports are {out / 'plant.html'} and {out / 'report.html'}. Next, try:")
+    typer.echo(f'  lifeleft predict "{out / "plant"}" --machine-class medium-rigid --limit 1g')
     typer.echo(f'  lifeleft predict "{out / "in-service"}" --model "{out / "model.lifeleft"}" --report fleet.html')
     return typer.echo(f'  lifeleft evaluate "{out / "failed"}" --method default --method age')
 

@@ -8,6 +8,7 @@ import polars as pl
 import typer
 
 from lifeleft.cli.shell import tell_once
+from lifeleft.data.units import spoken
 from lifeleft.evaluation.holdout import Evaluation
 from lifeleft.forecast import wording
 from lifeleft.forecast.results import Answer
@@ -65,6 +66,12 @@ def evaluation(found: Evaluation) -> None:
             "Bearings that did not fail, and how many reached critical",
             1,
         )
+    if (alarms := getattr(found, "alarms", None)) is not None:
+        leads = [name for name in alarms.columns if name.endswith("_lead_s")]
+        spelled = [
+            pl.Series(name[:-2], [None if s is None else spoken(s) for s in alarms[name]], pl.String) for name in leads
+        ]
+        table(alarms.drop(leads).with_columns(spelled), "False alarms, and how long before failing the alarms stood")
     if len(found.differences):
         table(found.differences, "First less second, paired by bearing, with the 95% interval")
     for note in found.notes:

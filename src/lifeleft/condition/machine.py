@@ -42,7 +42,7 @@ def blank(time_s: float) -> np.ndarray:
 
 def as_plain(evidence: np.void) -> dict[str, Any]:
     """As JSON holds it."""
-    plain = dict(zip(EVIDENCE.names or (), evidence.item(), strict=True))
+    plain: dict[str, Any] = dict(zip(EVIDENCE.names or (), evidence.item(), strict=True))
     plain["risen_s"] = [None if math.isnan(each) else each for each in plain["risen_s"].tolist()]
     return plain | ({"alarm_s": None} if math.isnan(plain["alarm_s"]) else {})
 
@@ -78,14 +78,14 @@ def _since(times_s: np.ndarray, holds: np.ndarray, since_before_s: float) -> np.
 
 def echoes(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     """For each pair of `EVIDENCE` rows, whether the bearing's alarm is explained by the other bearing's."""
-    own_since_s = np.where(own["rise"] > RUNGS[0], own["risen_s"][:, 0], own["alarm_s"])
-    other_since_s = np.fmin(other["risen_s"][:, 0], other["alarm_s"])
+    own_since_s, other_since_s = (
+        np.where(each["rise"] > RUNGS[0], each["risen_s"][:, 0], each["alarm_s"]) for each in (own, other)
+    )
     slack_s = _SAME_TIME * (own["time_s"] - np.fmin(own_since_s, other_since_s))
+    later = (other_since_s <= own_since_s + slack_s) | (np.maximum(other_since_s, other["alarm_s"]) <= own["alarm_s"])
     both = np.isfinite(own["alarm_s"] + other["alarm_s"])
     unrisen = (own["rise"] <= RUNGS[0]) & (other_since_s < own_since_s)
-    weaker = (
-        (own["rise"] > RUNGS[0]) & (own["rise"] < _WEAKER * other["rise"]) & (other_since_s <= own_since_s + slack_s)
-    )
+    weaker = (own["rise"] > RUNGS[0]) & (own["rise"] < _WEAKER * other["rise"]) & later
     return both & (unrisen | (weaker & _in_proportion(own, other))) & ~_has_its_own(own, other)
 
 

@@ -124,8 +124,9 @@ def concern(seen: Assessment, row: int, machine_class: str | None) -> str | None
     for limit, alarm in zip(seen.limits[1:], found.limits[1:, row], strict=True):
         if alarm:
             clauses.append(f"the {limit.quantity} is over the limit of {limit}")
-    if (place := leading(seen, row, (seen.alarms[:, row] > Alarm.NONE) & ~seen.of_the_bearing[:, row])) is not None:
-        clauses.append(risen(seen, row, place))
+    velocity = leading(seen, row, (seen.alarms[:, row] > Alarm.NONE) & ~seen.of_the_bearing[:, row])
+    if velocity is not None and not found.limits[0, row] and seen.alarm[row] < Alarm.DEGRADING:
+        clauses.append(risen(seen, row, velocity))
     if seen.alarm[row] == Alarm.UNCONFIRMED and (evidence := _bearing_evidence(seen, row)):
         clauses.append(f"{evidence}, but that is not yet confirmed")
     if seen.mode[row] == Mode.RISEN:
