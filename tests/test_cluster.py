@@ -2,13 +2,14 @@
 
 import os
 import signal
+import threading
 
 import pytest
 from distributed import Client, LocalCluster
 
 import lifeleft
 from lifeleft import parallel
-from lifeleft.reading.waveforms import FileSource
+from lifeleft.reading.recordings import FileSource
 
 
 @pytest.fixture(scope="module")
@@ -43,3 +44,14 @@ def test_folds_and_seeds_survive_a_killed_worker(cluster, fleet, monkeypatch):
     with lifeleft.using(cluster=cluster.scheduler_address):
         assert lifeleft.evaluate(lives, ["default", "tcn"], seeds=2, epochs=1).scores.equals(local)
     assert not victims
+
+
+def test_a_lost_scheduler_is_an_error_of_ours():
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None, "processes": False}
+    with (
+        LocalCluster(n_workers=0, protocol="tcp", **options) as own,
+        lifeleft.using(cluster=own.scheduler_address),
+        pytest.raises(lifeleft.LifeleftError, match="scheduler was lost"),
+    ):
+        threading.Timer(0.3, own.close).start()
+        list(parallel.map(abs, [1, 2]))

@@ -33,6 +33,10 @@ class StoreError(LifeleftError):
     """A store that cannot be opened or written, as on a full disk."""
 
 
+class ClusterError(LifeleftError):
+    """A Dask cluster that went away during the work."""
+
+
 class MissingExtraError(LifeleftError, ImportError):
     """An optional dependency that is not installed."""
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +12,8 @@ from lifeleft.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
+
+_SQLITE = b"SQLite format 3\0"
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes | str, *, durable: bool = True) -> None:
@@ -50,14 +53,29 @@ def write_table(path: str | os.PathLike[str], table: "pl.DataFrame") -> None:
 
 
 def check_output(path: Path | None, inputs: Iterable[Path | None], suffixes: tuple[str, ...] = ()) -> None:
-    """Refuse, before any slow work, a place that cannot take the result or that holds the input."""
+    """Refuse, before any slow work, a place that cannot take the result or that holds an input or a store."""
     if path is None:
         return
     if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: give it the suffix {' or '.join(suffixes)}")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name a file")
-    if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
-        raise InputError(f"{path} is also the input; choose another name")
-    if not os.access(next(folder for folder in path.absolute().parents if folder.exists()), os.W_OK):
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; name a file")
+        if _is_of_a_store(path):
+            raise InputError(f"{path} is part of a store; choose another name")
+        if path.exists() and any(each and each.exists() and path.samefile(each) for each in dict.fromkeys(inputs)):
+            raise InputError(f"{path} is also the input; choose another name")
+        folder = next(folder for folder in path.absolute().parents if folder.exists())
+    except OSError as error:
+        raise InputError(f"{str(path)[:200]}: cannot be written ({error.strerror}); choose another place") from None
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{path}: its folder cannot be written; choose another place")
+
+
+def _is_of_a_store(path: Path) -> bool:
+    """Whether it is an SQLite database, or the journal beside one."""
+    database = path.with_name(re.sub(r"-(wal|shm|journal)$", "", path.name))
+    if not database.is_file():
+        return False
+    with database.open("rb") as file:
+        return file.read(len(_SQLITE)) == _SQLITE

@@ -5,12 +5,12 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
-from lifeleft.errors import InputError, MissingExtraError
+from lifeleft.errors import ClusterError, InputError, MissingExtraError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,9 +50,7 @@ def map(function: Callable[[Item], Result], items: Sequence[Item], *, processes:
     """Results in the order of `items`. Locally it uses threads, or `processes` for work that holds the GIL."""
     jobs, client = min(_jobs.get(), len(items)), _client.get()
     if client is not None:
-        futures = deque(client.submit(function, item, pure=False) for item in items)
-        while futures:
-            yield futures.popleft().result()
+        yield from _on_cluster(client, function, items)
     elif jobs <= 1:
         yield from (function(item) for item in items)
     elif processes:
@@ -60,6 +58,21 @@ def map(function: Callable[[Item], Result], items: Sequence[Item], *, processes:
     else:
         with ThreadPoolExecutor(jobs) as pool:
             yield from pool.map(function, items)
+
+
+def _on_cluster(client: Any, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+
+    try:
+        futures = deque(client.submit(function, item, pure=False) for item in items)
+        while futures:
+            yield futures.popleft().result()
+    except KilledWorker:
+        raise ClusterError("the Dask workers kept dying, as they do with too little memory; see their logs") from None
+    except (CancelledError, ClosedClientError, CommClosedError):
+        raise ClusterError("the Dask scheduler was lost; start it again, or run without --cluster") from None
 
 
 def _with_helpers(function: Callable[[Item], Result], items: Sequence[Item], helpers: int) -> Iterator[Result]:

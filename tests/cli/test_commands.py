@@ -5,7 +5,6 @@ import sys
 import polars as pl
 import pytest
 
-import lifeleft
 from lifeleft.forecast import network
 
 
@@ -54,7 +53,13 @@ def test_json_has_a_line_for_each_history(fleet, run):
     ]
 
 
-@pytest.mark.parametrize(("method", "width"), [("default", 11), ("tcnmabg", 29), ("macnn", 12)])
+def test_the_default_features_are_the_indicators(fleet, run, tmp_path):
+    run("features", fleet / "pump-0", "--out", tmp_path / "f.csv")
+    table = pl.read_csv(tmp_path / "f.csv")
+    assert (len(table), {"level", "rms", "kurtosis"} - {*table.columns}) == (70, set())
+
+
+@pytest.mark.parametrize(("method", "width"), [("tcnmabg", 29), ("macnn", 12)])
 def test_features(fleet, run, tmp_path, method, width):
     run("features", fleet / "pump-0", "--method", method, "--out", tmp_path / "f.parquet")
     assert pl.read_parquet(tmp_path / "f.parquet").shape == (70, 4 + width)
@@ -76,7 +81,6 @@ def test_features(fleet, run, tmp_path, method, width):
         ("train --out {empty}/m", "no histories"),
         ("train --store {empty} --out {empty}/m", "no store"),
         ("evaluate {pump}", "two machines"),
-        ("diagnose {pump} --bearing 9999", "--geometry"),
         ("serve --store {empty} --host 192.0.2.1", "needs a token"),
         ("serve --store {empty} --webhook file:///x", "http or https"),
     ],
@@ -93,17 +97,3 @@ def test_a_missing_extra_gives_the_command(fleet, run, tmp_path, monkeypatch):
         'pip install ".[nets]"'
         in run("train", fleet / "pump-0", "--method", "gru", "--out", tmp_path / "m", status=2).stderr
     )
-
-
-def test_the_demo_leaves_folders_to_try(run, tmp_path):
-    shown = run("demo", "--out", tmp_path).stdout
-    assert all(word in shown for word in ("simulated", "Critical", "of running left", "tcnmabg", "macnn"))
-    assert '"name":"truth"' in (tmp_path / "report.html").read_text("utf-8")
-    forecasts = lifeleft.predict(lifeleft.read_all(tmp_path / "in-service"), lifeleft.load(tmp_path / "model.lifeleft"))
-    assert [each.answer.state for each in forecasts] == ["critical", "healthy"]
-
-
-def test_the_demo_writes_over_nothing_of_the_users(run, tmp_path):
-    (tmp_path / "model.lifeleft").write_text("mine")
-    run("demo", "--out", tmp_path, status=2)
-    assert (tmp_path / "model.lifeleft").read_text() == "mine"

@@ -168,7 +168,6 @@ def test_a_file_past_the_limit_is_refused_in_little_memory(tmp_path):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("sample_dataset58_psd.uff", "spectrum"),
         ("Sample_UFF58b_bin.uff", "not acceleration"),
         ("with_comments.lvm", "not acceleration"),
     ],

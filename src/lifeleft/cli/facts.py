@@ -1,7 +1,7 @@
 """What `inspect` found, as text."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import typer
@@ -14,27 +14,41 @@ def facts(found: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
         typer.echo(json.dumps(found))
         return
+    width = max((len(use["column"]) for use in found["columns"]), default=0)
     lines = {
         "Recordings": f"{found['recordings']}, {found['usable']} usable"
-        + (f", every {spoken(found['interval_s'])}" if found["interval_s"] else "")
-    }
-    if found["rate_hz"]:
-        lines |= {
-            "Channels": ", ".join(found["channels"]),
-            "Each": f"{found['samples']} samples at {found['rate_hz']:g} Hz",
-        }
-    else:
-        lines["Features"] = ", ".join(found["channels"])
-    optional = {
+        + (f", every {spoken(found['interval_s'])}" if found["interval_s"] else ""),
+        "Channels" if found["signals"] else "Features": ", ".join(found["channels"]),
+        "Each": _lines(map(_signal, found["signals"])),
         "Dates": found["first_time"] and f"{found['first_time']} to {found['last_time']}",
         "Running time": found["age_s"]
         and spoken(found["age_s"])
         + (f", leaving out {spoken(found['left_out_s'])} of stops" if found["left_out_s"] else ""),
-        "Level": found["first_level_g"]
-        and f"{found['first_level_g']:.3g} g at first, {found['last_level_g']:.3g} g at last",
+        "Level": _lines(map(_level, found["levels"])),
         "Speed": found["rpm"] and f"{found['rpm']:.0f} rpm",
         "Outcome": found["outcome"],
         "Machine": found["machine"],
-        "Problems": f"\n{' ' * 17}".join(found["problems"]) or "none found",
+        "Columns": _lines(
+            f"{use['column'] or '(no name)':<{min(width, 40)}}  {use['taken_as'] or 'not taken'}; {use['why']}"
+            for use in found["columns"]
+        ),
+        "Problems": _lines(found["problems"]) or "none found",
     }
-    block(found["name"], lines | {label: text for label, text in optional.items() if text})
+    block(found["name"], {label: text for label, text in lines.items() if text})
+
+
+def _lines(texts: Iterable[str]) -> str:
+    return f"\n{' ' * 17}".join(texts)
+
+
+def _signal(signal: Mapping[str, Any]) -> str:
+    what = f"{signal['quantity']} ({', '.join(signal['channels'])})"
+    if "lines" in signal:
+        return f"{signal['lines']} lines up to {signal['top_hz']:g} Hz, of {what}"
+    turns = f", with {signal['pulses']} marks of the shaft" if signal["pulses"] else ""
+    return f"{signal['samples']} samples at {signal['rate_hz']:g} Hz, of {what}{turns}"
+
+
+def _level(level: Mapping[str, Any]) -> str:
+    first, last = (f"{level[end]:.3g} {level['unit']}".strip() for end in ("first", "last"))
+    return f"{level['name']}: {first} at first, {last} at last"

@@ -36,14 +36,15 @@ def train(
     device: Device = "auto",
 ) -> None:
     """Learn a model from failed and running histories."""
-    from lifeleft.files import check_output
+    from lifeleft.cli.outputs import Outputs
     from lifeleft.workflows.learning import count_outcomes
 
-    check_output(out, [*(paths or ()), *(running or ())])
+    outputs = Outputs([*(paths or ()), *(running or ()), store])
+    outputs.add(out)
     histories = lifeleft.read_all(paths or (), **reading) + (lifeleft.read_store(store, **reading) if store else [])
-    model = lifeleft.train(
-        histories, method, running=lifeleft.read_all(running or (), **reading), seed=seed, epochs=epochs, device=device
-    )
+    others = lifeleft.read_all(running or (), **reading)
+    outputs.spare([*histories, *others])
+    model = lifeleft.train(histories, method, running=others, seed=seed, epochs=epochs, device=device)
     model.save(out)
     typer.echo(f"Trained {model.method} on {count_outcomes([*model.knowledge.trained_on.values()])}. Wrote {out}")
     typer.echo(model.knowledge.validation)
@@ -63,13 +64,17 @@ def predict(
 ) -> None:
     """Give each bearing's state and time left, most urgent first."""
     from lifeleft.cli import printing
-    from lifeleft.files import check_output, write_table
+    from lifeleft.cli.outputs import PAGES, TABLES, Outputs
+    from lifeleft.files import write_table
     from lifeleft.workflows.prediction import table_of
 
-    check_output(history, paths, suffixes=(".csv", ".parquet"))
-    check_output(report, [*paths, model])
+    outputs = Outputs([*paths, model])
+    outputs.add(history, TABLES)
+    outputs.add(report, PAGES)
     loaded = lifeleft.load(model) if model else None
-    forecasts = lifeleft.predict(lifeleft.read_all(paths, **reading), loaded, **policy)
+    histories = lifeleft.read_all(paths, **reading)
+    outputs.spare(histories)
+    forecasts = lifeleft.predict(histories, loaded, **policy)
     for each in forecasts:
         printing.answer(each.answer, as_json, diagnosis=each.diagnosis and each.diagnosis.to_dict())
     if history:
@@ -98,8 +103,12 @@ def evaluate(
 ) -> None:
     """Score methods on bearings that they did not train on."""
     from lifeleft.cli import printing
+    from lifeleft.cli.outputs import Outputs
 
+    outputs = Outputs([*paths, *(running or ()), *(test or ())])
+    outputs.add_evaluation(out, methods or ["default"])
     histories, others, tested = (lifeleft.read_all(each or (), **reading) for each in (paths, running, test))
+    outputs.spare([*histories, *others, *tested])
     found = lifeleft.evaluate(
         histories,
         methods or "default",

@@ -17,11 +17,21 @@ from lifeleft.cli.shell import command
 
 
 @command
-def inspect(paths: Paths, reading: Given, as_json: AsJson = False) -> None:
-    """Show what was read, and what looks wrong."""
+def inspect(
+    paths: Paths,
+    reading: Given,
+    as_json: AsJson = False,
+    as_toml: Annotated[bool, Option("--toml", help="Print how it was read as a lifeleft.toml to edit.")] = False,
+) -> None:
+    """Show what was read, how each column was taken, and what looks wrong."""
     from lifeleft.cli.facts import facts
+    from lifeleft.reading.settings import settings_text
 
-    for history in lifeleft.read_all(paths, **reading):
+    histories = lifeleft.read_all(paths, **reading)
+    if as_toml:
+        typer.echo(settings_text(histories, paths[0] if paths[0].is_dir() else paths[0].parent, reading), nl=False)
+        return
+    for history in histories:
         facts(lifeleft.inspect(history), as_json)
 
 
@@ -33,10 +43,14 @@ def features(
     method: MethodName = "default",
 ) -> None:
     """Write a method's feature rows."""
-    from lifeleft.files import check_output, write_table
+    from lifeleft.cli.outputs import TABLES, Outputs
+    from lifeleft.files import write_table
 
-    check_output(out, paths, suffixes=(".csv", ".parquet"))
-    table = lifeleft.extract_features(lifeleft.read_all(paths, **reading), method)
+    outputs = Outputs(paths)
+    outputs.add(out, TABLES)
+    histories = lifeleft.read_all(paths, **reading)
+    outputs.spare(histories)
+    table = lifeleft.extract_features(histories, method)
     write_table(out, table)
     typer.echo(f"Wrote {len(table)} rows of {table.width - 4} features to {out}")
 

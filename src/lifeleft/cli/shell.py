@@ -1,8 +1,10 @@
 """What all commands share: their common options, and how progress, warnings and errors are shown."""
 
+import errno
 import functools
 import inspect
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -57,8 +59,10 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         try:
             with _messages(), progress.shown_by(_Bars()), parallel.using(jobs, cluster):
                 function(**given)
-        except LifeleftError as error:
-            typer.echo(f"Error: {error}", err=True)
+        except BrokenPipeError:
+            raise  # as into `head`; Typer ends quietly
+        except (LifeleftError, OSError, MemoryError) as error:
+            typer.echo(f"Error: {_cause(error)}", err=True)
             raise typer.Exit(2) from None
 
     parameters = [
@@ -69,6 +73,18 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "there is not enough memory; give fewer or smaller files at a time, or --jobs 1"
+    if not isinstance(error, OSError):
+        return str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename:
+        # Python would try again as it exits, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return f"standard output cannot be written ({error.strerror}); send it somewhere else"
+    return f"{str(error.filename)[:200]}: {error.strerror}" if error.filename else error.strerror or str(error)
 
 
 _said: set[str] = set()

@@ -7,6 +7,7 @@ import numpy as np
 from lifeleft.jit import kernel
 
 MOST_MISSING = 0.2
+_LEAST_ZEROS = 32  # in a row; a coarsely quantised signal has shorter runs
 
 
 class Flag(enum.IntFlag):
@@ -15,6 +16,7 @@ class Flag(enum.IntFlag):
     OFFSET = 4
     FLAT = 8
     DAMAGED = 16
+    ZEROS = 32
 
 
 DESCRIPTIONS = {
@@ -23,6 +25,7 @@ DESCRIPTIONS = {
     Flag.OFFSET: "a DC offset",
     Flag.FLAT: "a flat line",
     Flag.DAMAGED: "a damaged file",
+    Flag.ZEROS: "a long stretch of zeros",
 }
 
 
@@ -35,6 +38,16 @@ def checked(waveforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 _GAPS, _CLIPPED, _OFFSET, _FLAT = Flag.GAPS.value, Flag.CLIPPED.value, Flag.OFFSET.value, Flag.FLAT.value
+_ZEROS = Flag.ZEROS.value
+
+
+@kernel
+def _longest_zeros(x: np.ndarray) -> int:
+    longest = run = 0
+    for value in x:
+        run = run + 1 if value == 0 else 0
+        longest = max(longest, run)
+    return longest
 
 
 @kernel
@@ -55,12 +68,17 @@ def _check(rows: np.ndarray, flags: np.ndarray, alive: np.ndarray) -> None:
         for i in range(n):
             ordered = np.int32(bits[i] ^ ((bits[i] >> 31) & 0x7FFFFFFF))
             top, bottom = max(top, ordered), min(bottom, ordered)
-        at_rails = np.int32(0)
+        at_rails = zeros = np.int32(0)
         for i in range(n):
             ordered = np.int32(bits[i] ^ ((bits[i] >> 31) & 0x7FFFFFFF))
             at_rails = np.int32(at_rails + ((ordered == top) | (ordered == bottom)))
+            zeros = np.int32(zeros + ((bits[i] & 0x7FFFFFFF) == 0))
         flat = square == 0 or top == bottom
-        alive[row] = not flat and missing <= MOST_MISSING * n
+        # A logger whose buffer ran dry fills it with zeros, which would pass for a quieter machine.
+        dry = _longest_zeros(x) if not flat and not missing and zeros >= max(_LEAST_ZEROS, n // 10) else 0
+        if dry >= max(_LEAST_ZEROS, n // 10):
+            flags[row] |= _ZEROS
+        alive[row] = not flat and max(missing, dry) <= MOST_MISSING * n
         if flat and missing < n:
             flags[row] |= _FLAT
         if not flat and at_rails >= max(8, n // 200):

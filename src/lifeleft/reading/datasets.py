@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from lifeleft.errors import DamagedFileError, about
 from lifeleft.reading import formats
 from lifeleft.reading.columns import choose
 from lifeleft.reading.dates import times_in_names
-from lifeleft.reading.tables import latest_before
+from lifeleft.reading.joining import latest_before
 
 _AXES = ("horizontal", "vertical")
 _FEMTO_CONDITIONS = {"1": (1800, 4000), "2": (1650, 4200), "3": (1500, 5000)}
@@ -33,16 +34,14 @@ class _Source:
     options: ReadOptions
 
     def __call__(self) -> tuple[Waveform]:
-        contents = formats.load(self.path, self.options)
+        block = formats.load(self.path, self.options)[0]
         with about(self.path):
-            if any(
-                number >= len(contents.columns) or not contents.columns[number].numeric for number, _ in self.columns
-            ):
+            if any(number >= len(block.columns) or not block.columns[number].numeric for number, _ in self.columns):
                 raise DamagedFileError("it lacks the data set's columns")
-            columns = [contents.columns[number] for number, _ in self.columns]
+            columns = [block.columns[number] for number, _ in self.columns]
             if unreadable := next((column.unreadable for column in columns if column.unreadable), None):
                 raise DamagedFileError(f"{unreadable[:40]!r} is not a number")
-            if contents.cut_off or len(columns[0].values) < self.samples:
+            if block.cut_off or len(columns[0].values) < self.samples:
                 raise DamagedFileError(
                     f"it is cut off at {len(columns[0].values)} of {self.samples} samples; copy it again"
                 )
@@ -60,7 +59,7 @@ def _sources(
 def _head(files: list[Path]) -> str:
     """The first line of the first of the files that has one."""
     for path in files[:8]:
-        with path.open("rb") as file:
+        with suppress(OSError), path.open("rb") as file:
             if line := file.readline(400).decode("utf-8-sig", "replace").strip():
                 return line
     return ""
@@ -107,7 +106,7 @@ def _femto(folder: Path, files: list[Path], options: ReadOptions) -> list[Histor
     readings = []
     for path in _numbered(files, r"temp_(\d{5})\.csv")[0]:
         try:
-            hour, minute, second, _, celsius = (column.values for column in formats.load(path, options).columns)
+            hour, minute, second, _, celsius = (column.values for column in formats.load(path, options)[0].columns)
             readings.append(((hour[-1] * 3600 + minute[-1] * 60 + second[-1] - began) % 86400, np.median(celsius)))
         except (ValueError, TypeError):
             history = replace(history, notes=(*history.notes, f"{path.name} is damaged and is skipped"))

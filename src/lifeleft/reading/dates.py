@@ -1,4 +1,7 @@
-"""Dates and times, in cells and in file names, as seconds since 1970. A time without a zone is kept as written."""
+"""Dates and times, in cells and in file names, as seconds since 1970.
+
+A time with a zone becomes UTC. One without is in the declared zone, or else is kept as written.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,29 +11,69 @@ import polars as pl
 
 from lifeleft.data.times import stamp
 from lifeleft.errors import InputError
+from lifeleft.reading.formats.cells import coded
 
-_CLOCKS = (" %H:%M:%S%.f", " %H:%M", "", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S%.f %p", " %I:%M %p")
+_CLOCKS = (" %H:%M:%S%.f", " %H:%M", "", " %I:%M:%S%.f %p", " %I:%M %p")
 _PLAIN_DATES = ("%Y-%m-%d", "%d-%b-%y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%Y%m%d")
 _ORDERED_DATES = {"dmy": ("%d-%m-%y", "%d-%m-%Y"), "mdy": ("%m-%d-%y", "%m-%d-%Y")}
-_CLOCK_IN_NAME = r"(?:[T _.-]+(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(\.\d+)?)?)?(?!\d)"
-_YEAR_FIRST = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-_.]?(0\d|1[0-2])[-_.]?([0-3]\d)" + _CLOCK_IN_NAME.replace("+(", "*(", 1)
+# Only the abbreviations that have one meaning: CST and IST have several.
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2} | {
+    "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "MDT": -6, "PST": -8, "PDT": -7,
+}  # fmt: skip
+_ZONE_NAME = "|".join(_ZONE_HOURS)
+_ZONE = (
+    r"(?i)^(\S+ \d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?)"
+    rf" ?({_ZONE_NAME})?(?: ?([-+])(\d\d?):?(\d\d)?)?(?: [A-Z]{{3,4}})?$"
 )
-_YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)[-_.](\d\d?)[-_.]((?:19|20)\d\d)" + _CLOCK_IN_NAME)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d(:\d\d(\.\d+)?)?(Z?)")
+
+_CLOCK_IN_NAME = (
+    r"(?:(?:[T _.-]|at)+(\d\d|\d(?=[-_.:]\d\d))[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(\.\d+|[-_]?\d{3}(?:\d{3})?(?!\d))?)?"
+    r"(?:[ _.-]?((?i:[ap]m))(?![a-z]))?"
+    rf"(?:[ _]?((?:UTC|GMT)?(?:\+\d\d?|-(?:0\d|1[0-2])(?=[-_:]?[03]0))(?:[-_:]?\d\d)?|(?:{_ZONE_NAME})(?![A-Za-z])))?"
+    r")?(?!\d)"
+)
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATES_IN_NAMES = (
+    re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0\d|1[0-2])[-_.]?([0-3]\d)" + _CLOCK_IN_NAME.replace(")+(", ")*(", 1)),
+    re.compile(r"(?<!\d)(\d\d?)[-_.](\d\d?)[-_.]((?:19|20)\d\d)" + _CLOCK_IN_NAME),
+    re.compile(rf"(?<!\d)(\d\d?)[-_. ]?({_MONTH})[-_. ]?((?:19|20)\d\d)" + _CLOCK_IN_NAME),
+    re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.](\d\d?)[-_.](\d\d?)" + _CLOCK_IN_NAME),
+)
 _EPOCH = re.compile(r"(?<!\d)([12]\d{9})(\d{3})?(?!\d)")
 
 
-def parse_dates(cells: pl.Series, date_order: str | None) -> np.ndarray:
+def parse_dates(cells: pl.Series, date_order: str | None, timezone: str | None = None) -> np.ndarray:
     """Seconds since 1970, NaN where a cell is no date. Refuses to guess between day-first and month-first."""
+    if cells.dtype == pl.String and (iso := _ISO.fullmatch(cells[0] or "") if len(cells) else None):
+        layout = f"%Y-%m-%d{iso[1]}%H:%M{':%S' * bool(iso[2])}{'%.f' * bool(iso[3])}{iso[4]}"
+        cells = parsed if (parsed := _as(cells, layout)).null_count() == cells.null_count() else cells
+        timezone = None if iso[4] and cells is parsed else timezone
+    if cells.dtype.is_temporal():
+        seconds = cells.dt.epoch("us").to_numpy() / 1e6
+        return seconds if getattr(cells.dtype, "time_zone", None) else from_local(seconds, timezone)
+    codes, distinct = coded(cells)
+    return _any_spelling(distinct, date_order, timezone)[codes]
+
+
+def _as(cells: pl.Series, layout: str) -> pl.Series:
+    return cells.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+
+
+def _any_spelling(cells: pl.Series, date_order: str | None, timezone: str | None) -> np.ndarray:
     text = (
         cells.str.strip_chars(" '\t")
+        .str.replace_all("[\u00a0\u202f]", " ")
         .str.replace(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "")
         .str.replace(r"^(\w+?)(?:st|nd|th)?[-/. ]+(\w+?)(?:st|nd|th)?[-/., ]+(\d+)(?:[T_,]|\b)\s*", "${1}-${2}-${3} ")
         .str.replace(r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)", "${1} ${2}:${3}:${4}")
         .str.replace(r"(:\d\d),", "${1}.")
-        .str.replace(r"\s*(UTC|GMT|Z)$", "")
         .str.strip_chars()
     )
+    local, name, sign, hours, minutes = text.str.extract_groups(_ZONE).struct.unnest()
+    named_s = 3600.0 * name.str.to_uppercase().replace_strict(_ZONE_HOURS, default=None, return_dtype=pl.Int8)
+    stated_s = (sign + "1").cast(float) * (3600 * hours.cast(float) + 60 * minutes.cast(float).fill_null(0))
+    offsets_s, text = stated_s.fill_null(named_s).to_numpy(), local.fill_null(text)
     plain = _parse(text, _PLAIN_DATES, text.str.contains(r"^(\d{4}|\d*-?[A-Za-z])"))
     ordered = text.str.contains(r"^\d\d?-\d\d?-")
     orders = [date_order] if date_order else ["dmy", "mdy"]
@@ -42,7 +85,8 @@ def parse_dates(cells: pl.Series, date_order: str | None) -> np.ndarray:
         raise InputError(
             f"{cells[int(differing[0])]!r} could be day first or month first; say which with --date-order dmy or mdy"
         )
-    return np.where(np.isnan(plain), best, plain)
+    seconds = np.where(np.isnan(plain), best, plain)
+    return np.where(np.isnan(offsets_s), from_local(seconds, timezone), seconds - offsets_s)
 
 
 def _parse(text: pl.Series, dates: Sequence[str], candidates: pl.Series) -> np.ndarray:
@@ -51,20 +95,52 @@ def _parse(text: pl.Series, dates: Sequence[str], candidates: pl.Series) -> np.n
     for layout in (date + clock for date in dates for clock in _CLOCKS):
         if not left.size:
             break
-        parsed = text.gather(left).str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-        seconds[left] = parsed.dt.epoch("us").to_numpy() / 1e6
+        seconds[left] = _as(text.gather(left), layout).dt.epoch("us").to_numpy() / 1e6
         left = left[np.isnan(seconds[left])]
     return seconds
 
 
-def times_in_names(names: Sequence[str], date_order: str | None) -> np.ndarray:
+def from_local(seconds: np.ndarray, timezone: str | None) -> np.ndarray:
+    """A wall clock's times as UTC. In the hour that autumn repeats, the clock is taken to be on summer time."""
+    if not timezone:
+        return seconds
+    if offset := re.fullmatch(r"([-+])(\d\d):(\d\d)", timezone):
+        return seconds - int(offset[1] + "1") * (3600 * int(offset[2]) + 60 * int(offset[3]))
+
+    def converted(local_s: np.ndarray) -> np.ndarray:
+        local = pl.Series(np.round(local_s * 1e6)).cast(pl.Int64, strict=False).cast(pl.Datetime("us"))
+        zoned = local.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null")
+        return zoned.dt.epoch("us").to_numpy() / 1e6
+
+    found = converted(seconds)
+    skipped = np.isnan(found)  # in spring, by a clock that was not yet put forward
+    found[skipped] = converted(seconds[skipped] - 3600) + 3600
+    return found
+
+
+def date_in_name(name: str) -> tuple[str | None, str]:
+    """The date and time in a file's name, spelled for `parse_dates`, and the rest of the name."""
+    if match := next((found for pattern in _DATES_IN_NAMES if (found := pattern.search(name))), None):
+        first, second, third, hour, minute, whole, fraction, half, zone = match.groups("")
+        clock = f"{hour or '00'}:{minute or '00'}:{whole or '00'}" + (fraction and "." + fraction.lstrip(".-_"))
+        zone = re.sub(r"(?<=\d)[-_]", ":", zone)
+        if zone.startswith("-") and hour and name[match.end(4)] == "-":  # in 14-00-00-0500 it may be milliseconds
+            zone = zone if "T" in match[0] else ""
+        spelled = " ".join(filter(None, (f"{first}-{second}-{third}", clock, half.upper(), zone)))
+    elif match := _EPOCH.search(name):
+        spelled = stamp(float(f"{match[1]}.{match[2] or 0}"), "milliseconds") + "Z"
+    else:
+        return None, name
+    return spelled, f"{name[: match.start()]} {name[match.end() :]}"
+
+
+def times_of(texts: Sequence[str | None], date_order: str | None, timezone: str | None) -> np.ndarray:
+    """Of dates that may be missing."""
+    if not any(texts):
+        return np.full(len(texts), np.nan)
+    return parse_dates(pl.Series(texts, dtype=pl.String), date_order, timezone)
+
+
+def times_in_names(names: Sequence[str], date_order: str | None, timezone: str | None = None) -> np.ndarray:
     """The date and time in each file name; NaN where there is none."""
-
-    def spelled(name: str) -> str | None:
-        if match := _YEAR_FIRST.search(name) or _YEAR_LAST.search(name):
-            first, second, third, hour, minute, whole, fraction = match.groups()
-            return f"{first}-{second}-{third} {hour or '00'}:{minute or '00'}:{whole or '00'}{fraction or ''}"
-        return stamp(float(f"{match[1]}.{match[2] or 0}"), "milliseconds") if (match := _EPOCH.search(name)) else None
-
-    found = [spelled(name) for name in names]
-    return parse_dates(pl.Series(found, dtype=pl.String), date_order) if any(found) else np.full(len(names), np.nan)
+    return times_of([date_in_name(name)[0] for name in names], date_order, timezone)

@@ -1,25 +1,28 @@
-"""Finding the histories that a path stands for."""
+"""Finding the histories that a path stands for, naming them, and giving each its events."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lifeleft.data import events
-from lifeleft.data.history import History, first_readable
-from lifeleft.data.options import ReadOptions
+from lifeleft.data.events import EVENTS_FILE, Event
+from lifeleft.data.history import History
+from lifeleft.data.options import EACH_FOLDER, SETTINGS_FILE, ReadOptions, files_above
 from lifeleft.errors import DamagedFileError, InputError, about
-from lifeleft.reading import formats
+from lifeleft.reading import folders, formats
+from lifeleft.reading.bearings import grouped
 from lifeleft.reading.datasets import DATA_SETS, is_cut_short
-from lifeleft.reading.events import read_events
-from lifeleft.reading.formats.contents import Contents
-from lifeleft.reading.series import file_history, folder_history, natural_key
-from lifeleft.reading.tables import is_table, table_histories, with_conditions
-from lifeleft.reading.waveforms import Signals, signals_of
+from lifeleft.reading.events import name_key, read_events, unmatched_note
+from lifeleft.reading.folders import Found, in_file, with_notes
+from lifeleft.reading.names import stem_of
+from lifeleft.reading.series import natural_key
+from lifeleft.reading.tables import with_conditions
+
+__all__ = ["in_file", "in_folder", "is_data_file", "is_passed_over", "read", "read_all"]
 
 MAX_DEPTH = 16
 _NOT_DATA = re.compile(r"(?i)[.~]|__macosx|(read_?me|notes?|licen[cs]e|changelog|info|description)\b|events\.csv$")
@@ -27,9 +30,29 @@ _NOT_DATA = re.compile(r"(?i)[.~]|__macosx|(read_?me|notes?|licen[cs]e|changelog
 PathLike = str | os.PathLike[str]
 
 
+class _Located(NamedTuple):
+    root: Path
+    """What its name is relative to."""
+    place: Path
+    history: History
+    """Named for its column or life alone, as ":2" or "#1"."""
+    events: list[Event]
+
+    def name(self, root: Path | None = None) -> str:
+        return _name(root or self.root, self.place, self.history)
+
+
+_in_folder = folders.in_folder
+
+
+def is_passed_over(name: str) -> bool:
+    """Whether a file or folder is hidden, or is notes, by its name."""
+    return bool(_NOT_DATA.match(name))
+
+
 def is_data_file(name: str) -> bool:
     """Notes, pictures and hidden files are not."""
-    return not _NOT_DATA.match(name) and formats.suffix_of(name) in formats.READERS
+    return not is_passed_over(name) and formats.suffix_of(name) in formats.READERS
 
 
 def read(path: PathLike, **options: Any) -> History:
@@ -44,145 +67,213 @@ def read(path: PathLike, **options: Any) -> History:
 def read_all(paths: PathLike | Iterable[PathLike], **options: Any) -> list[History]:
     """Every history under the paths, with each life that an events file marks out as a history of its own."""
     given = ReadOptions.parse(options)
-    located: list[tuple[Path, Path, History]] = []
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        located += _under(Path(path), given)
-    whole = {place.name for _, place, history in located if history.outcome == "failed"}
-    located = [entry for entry in located if not (is_cut_short(entry[1]) and entry[1].name in whole)]
-    names = [_name(root, place, history) for root, place, history in located]
+    listed = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    try:
+        if repeated := [path for path, count in Counter(map(_absolute, listed)).items() if count > 1]:
+            raise InputError(f"{repeated[0].name} is given twice; give each history once")
+        # Files of one folder are read together, so that weekly exports named one by one are joined too.
+        together = grouped(listed, lambda path: (_absolute(path).parent,) if path.is_file() else path)
+        located = [entry for own in together for entry in _under(own, given)]
+    except OSError as error:
+        raise InputError(f"{str(error.filename)[:200]}: cannot be read ({error.strerror})") from None
+    whole = {each.place.name for each in located if each.history.outcome == "failed"}
+    located = [each for each in located if not (is_cut_short(each.place) and each.place.name in whole)]
+    names = [each.name() for each in located]
     if len(set(names)) < len(names):
-        common = Path(os.path.commonpath([place.parent for _, place, _ in located]))
-        names = [_name(common, place, history) for _, place, history in located]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{repeated[0]} is given twice; give each history once")
-    return [replace(history, name=name) for name, (_, _, history) in zip(names, located, strict=True)]
+        common = Path(os.path.commonpath([each.place.parent for each in located]))
+        names = [each.name(common) for each in located]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"two histories would be named {twice[0]}; give each once, or rename one of their files")
+    return [replace(each.history, name=name) for name, each in zip(names, located, strict=True)]
+
+
+def in_folder(root: Path, folder: Path, given: ReadOptions) -> list[tuple[History, list[Event]]]:
+    """The histories whose files lie directly in `folder`, named as `read_all(root)` names them, with their events.
+
+    They are not yet split into lives.
+    """
+    options = given.with_settings(folder)
+    try:
+        files, _, notes = _listing(folder, options)
+        located = _located(_absolute(root), with_notes(folders.in_folder(folder, files, options), notes), whole=False)
+    except OSError as error:
+        raise InputError(f"{error.filename}: cannot be read ({error.strerror})") from None
+    return [(replace(each.history, name=each.name()), each.events) for each in located]
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
 
 
 def _name(root: Path, place: Path, history: History) -> str:
     """The path below the root, then the column or life that the history's own name holds so far."""
-    return (place.with_suffix("") if place.is_file() else place).relative_to(root).as_posix() + history.name
+    if place == root:
+        return place.name + history.name
+    return (place.with_name(stem_of(place.name)) if place.is_file() else place).relative_to(
+        root
+    ).as_posix() + history.name
 
 
-def _under(path: Path, given: ReadOptions) -> list[tuple[Path, Path, History]]:
-    """(the root for names, the file or folder, the history) for each history that one path stands for."""
-    part = ""
-    if not path.exists() and (match := re.fullmatch(r"(.+?)((?::[^:#]+)?(?:#\d+)?)", path.name)):
-        path, part = path.with_name(match[1]), match[2]
+def _under(paths: list[Path], given: ReadOptions) -> list[_Located]:
+    """The lives that a folder, a file, NAME:PLACE#LIFE, or several files of one folder stand for."""
+    path, part = paths[0], ""
     if not path.exists():
-        raise InputError(f"{path}{part}: there is no such file or folder")
-    top = Path(os.path.normpath(path.absolute()))
-    try:
-        found = list(_walk(path, given, set()) if path.is_dir() else in_file(path, given.with_settings(path.parent)))
-    except OSError as error:
-        raise InputError(f"{error.filename}: cannot be read ({error.strerror})") from None
+        path, part = _with_part(path)
+    if len(paths) > 1:
+        options = given.with_settings(path.parent)
+        published = any(data_set(path.parent, [path], options) for data_set in DATA_SETS)
+        found = [f for each in paths for f in in_file(each, options)] if published else folders.in_files(paths, options)
+    else:
+        found = _walk(path, given, set()) if path.is_dir() else in_file(path, given.with_settings(path.parent))
     if not found:
         raise InputError(
             f"{path}: there are no recordings in it; the formats are {' '.join(filter(None, formats.READERS))}"
         )
-    entries = []
-    for place, history, options in found:
-        place = Path(os.path.normpath(place.absolute()))
-        for life in _lives(place, with_conditions(history, options).with_options(options), options):
-            if not part or part in (life.name, life.name.partition("#")[0]):
-                chosen = replace(life, named=len(found) == 1 or bool(part), current=life.current or "#" in part)
-                entries.append((top.parent if place == top else top, place, chosen))
-    if not entries:
+    root = _absolute(path) if path.is_dir() else _absolute(path).parent
+    own_file = len({each.place for each in found}) == len(found)
+    lives = []
+    for entry, (_, read, _) in zip(_located(root, found, whole=path.is_dir()), found, strict=True):
+        with about(entry.place):
+            split = events.split(entry.history, entry.events) if entry.events else [entry.history]
+        for life in split:
+            name, _, number = life.name.partition("#")
+            if not part or part.lower() in (
+                life.name.lower(),
+                name.lower(),
+                f"{read.name}#{number}".lower(),
+                read.name.lower(),
+            ):
+                named = bool(part) or len(found) == 1 or (len(paths) > 1 and own_file)
+                lives.append(entry._replace(history=replace(life, named=named, current=life.current or "#" in part)))
+    if not lives:
         raise InputError(
-            f"{path} has no {part}; it has {', '.join(history.name or 'one history' for _, history, _ in found)}"
+            f"{path} has no {part}; it has {', '.join(f.history.name or 'one history' for f in found[:12])}"
         )
-    return entries
+    return lives
 
 
-def _lives(place: Path, history: History, options: ReadOptions) -> list[History]:
-    """Split by the nearest events file that names the bearing, by its path from there or by its own name."""
-    for folder in (place, *place.parents):
-        if (path := folder / events.EVENTS_FILE).is_file():
-            by_bearing = read_events(path, options)
-            own = _name(place.parent, place, history)
-            keys = [own, place.name + history.name, history.name.lstrip(":") or own]
-            keys.append("" if folder == place else _name(folder, place, history))
-            if listed := [event for key in {key.lower() for key in keys} for event in by_bearing.get(key, [])]:
-                with about(place):
-                    return events.split(history, listed)
-            if folder == place and by_bearing and not history.name:
-                raise InputError(f"{path} does not name {own}, the bearing of its folder")
-    return [history]
+def _with_part(path: Path) -> tuple[Path, str]:
+    """The file or folder of a name such as fleet.csv:P101_DE#2, and the rest of it."""
+    text = str(path)
+    for match in re.finditer(r"[:#]", text):
+        if match.start() and (whole := Path(text[: match.start()])).exists():
+            return whole, text[match.start() :]
+    raise InputError(f"{path}: there is no such file or folder")
 
 
-Found = tuple[Path, History, ReadOptions]
+def _located(root: Path, found: list[Found], *, whole: bool) -> list[_Located]:
+    """With their conditions, options and events. `whole` says that all below the root was read."""
+    sharing = Counter(each.place for each in found)
+    logbook, located = _Logbook(), []
+    for place, history, options in found:
+        alone, place = sharing[place] == 1, _absolute(place)
+        own = logbook.events_of(place, history, options, alone=alone)
+        history = with_conditions(history, options, _name(root, place, history))
+        if options.machine == EACH_FOLDER:
+            # A folder of recordings is a bearing, and its machine is the folder above.
+            folder = place if place.is_dir() and history.name else place.parent
+            inside = folder != root and folder.is_relative_to(root)
+            options = replace(options, machine=folder.relative_to(root).as_posix() if inside else folder.name)
+        if options.rpm or options.load_n or options.outcome or options.machine:
+            history = history.with_options(options)
+        files = (*history.files, *logbook.beside(place))
+        name = "" if alone and not place.is_dir() else history.name
+        located.append(_Located(root, place, replace(history, name=name, files=files), own))
+    if located and (notes := logbook.unmatched(root, whole=whole)):
+        first = located[0].history
+        located[0] = located[0]._replace(history=replace(first, notes=(*first.notes, *notes)))
+    return located
 
 
-def _walk(folder: Path, given: ReadOptions, seen: set[Path], depth: int = 0) -> Iterator[Found]:
+class _Logbook:
+    """The events files at and above some histories, each read once, and which of their names were matched."""
+
+    def __init__(self) -> None:
+        self.above: dict[Path, tuple[list[Path], list[Path]]] = {}
+        self.listed: dict[Path, dict[str, tuple[str, list[Event]]]] = {}
+        self.matched: set[str] = set()
+        self.names: list[str] = []
+
+    def _above(self, place: Path) -> tuple[list[Path], list[Path]]:
+        if place not in self.above:
+            folder = place if place.is_dir() else place.parent
+            self.above[place] = files_above(folder, EVENTS_FILE), files_above(folder, SETTINGS_FILE)
+        return self.above[place]
+
+    def beside(self, place: Path) -> list[Path]:
+        """The events and settings files that bear on it."""
+        return [path for paths in self._above(place) for path in paths]
+
+    def events_of(self, place: Path, history: History, options: ReadOptions, *, alone: bool) -> list[Event]:
+        """Those of the nearest file that names the bearing, by its path from there or by its own name."""
+        found: list[Event] = []
+        for path in self._above(place)[0]:
+            if path not in self.listed:
+                self.listed[path] = {}
+                for name, own in read_events(path, options).items():
+                    self.listed[path].setdefault(name_key(name), (name, []))[1].extend(own)
+            own_name = _name(place.parent, place, history)
+            names = [own_name, place.name + history.name, history.name[1:], _name(path.parent, place, history)]
+            names += [_name(place.parent, place, replace(history, name=""))] if alone else []
+            keys = {name_key(name) for name in names if name} | ({""} if path.parent == place else set())
+            self.matched |= keys
+            self.names.append(history.name[1:] or own_name)
+            found = found or [event for key in keys for event in self.listed[path].get(key, ("", []))[1]]
+        return found
+
+    def unmatched(self, root: Path, *, whole: bool) -> list[str]:
+        """A name may be of a bearing that was not asked for, if its file or folder is there."""
+        notes = []
+        for path, listed in self.listed.items():
+            names = [name for key, (name, _) in listed.items() if key not in self.matched]
+            if names and not (whole and path.parent.is_relative_to(root)):
+                there = {name_key(part) for each in _some_paths(path.parent) for part in (each.name, each.stem)}
+                names = [name for name in names if name_key(re.split(r"[/:]", name)[0]) not in there]
+            notes += [unmatched_note(path, name, self.names) for name in names[:10]]
+        return notes
+
+
+def _some_paths(folder: Path) -> Iterator[Path]:
+    """The files two folders deep, and the folders three."""
+    for pattern in ("*", "*/*/", "*/*/*/", "*/*.*"):
+        yield from folder.glob(pattern)
+
+
+def _listing(folder: Path, options: ReadOptions) -> tuple[list[Path], list[str], list[str]]:
+    """Its data files, the names of its folders, and notes on the links that lead nowhere."""
+    files, below, notes = [], [], []
+    with os.scandir(folder) as listing:
+        for entry in (each for each in listing if not is_passed_over(each.name)):
+            if entry.is_symlink() and not os.path.exists(entry):  # noqa: PTH110, since Path.exists raises for some
+                notes.append(f"skipped {folder / entry.name}: it is a link that leads nowhere")
+            elif entry.is_dir():
+                below.append(entry.name)
+            elif entry.is_file() and is_data_file(entry.name):
+                files.append(folder / entry.name)
+    if options.conditions:
+        files = [path for path in files if path.name != options.conditions.name]
+    return files, sorted(below, key=natural_key), notes
+
+
+def _walk(folder: Path, given: ReadOptions, seen: set[Path], depth: int = 0) -> list[Found]:
     if depth > MAX_DEPTH:
         raise InputError(f"{folder}: folders are nested over {MAX_DEPTH} deep; name one further down")
     if folder.resolve() in seen:
-        return
+        return []
     seen.add(folder.resolve())
     options = given.with_settings(folder)
-    with os.scandir(folder) as listing:
-        entries = [entry for entry in listing if not _NOT_DATA.match(entry.name)]
-    files = [folder / e.name for e in entries if e.is_file() and is_data_file(e.name)]
-    if options.conditions:
-        files = [path for path in files if path.name != options.conditions.name]
-    folders = sorted((entry.name for entry in entries if entry.is_dir()), key=natural_key)
-    below = [found for name in folders for found in _walk(folder / name, given, seen, depth + 1)]
-    try:
-        yield from _in_folder(folder, files, options)
-    except DamagedFileError:
-        # Stray text beside the bearings' folders, or in a side folder of notes, is no history.
-        if not below and (not depth or any(formats.suffix_of(path.name) not in ("", ".txt") for path in files)):
-            raise
-    yield from below
-
-
-def _in_folder(folder: Path, files: list[Path], options: ReadOptions) -> Iterator[Found]:
-    for data_set in DATA_SETS:
-        if histories := data_set(folder, files, options):
-            yield from ((folder, history, options) for history in histories)
-            return
-    if not files:
-        return
-    files.sort(key=lambda path: natural_key(path.name))
-    suffix = Counter(
-        formats.suffix_of(path.name) for path in sorted(files, key=lambda path: path.suffix == ".txt")
-    ).most_common(1)[0][0]
-    usual = [path for path in files if formats.suffix_of(path.name) == suffix]
-    # Numbered files first: a stray summary table must not decide what the folder holds.
-    contents, signals = first_readable(
-        [partial(_open, path, options) for path in sorted(usual, key=lambda path: not re.search(r"\d", path.stem))]
-    )
-    if signals and len(signals.parts) == 1:
-        with about(folder):
-            history = folder_history(usual, contents, signals, options)
-        history.first_signals()
-        if others := [path.name for path in files if formats.suffix_of(path.name) not in (suffix, "", ".txt")]:
-            note = f"{len(others)} files are not {suffix} like the rest and are left out: {', '.join(others[:5])}"
-            history = replace(history, notes=(*history.notes, note))
-        yield folder, history, options
-        return
-    found, notes = [], []
-    for path in files:
+    files, names, notes = _listing(folder, options)
+    found: list[Found] = []
+    damage: list[Exception] = []
+    for name in ("", *names):
         try:
-            found += in_file(path, options)
-        except DamagedFileError as error:
-            notes += [f"skipped {error}"] if formats.suffix_of(path.name) not in ("", ".txt") else []
-    place, history, _ = found[0]
-    yield from [(place, replace(history, notes=(*history.notes, *notes)), options), *found[1:]]
-
-
-def _open(path: Path, options: ReadOptions) -> tuple[Contents, Signals | None]:
-    contents = formats.load(path, options)
-    with about(path):
-        return contents, None if is_table(contents, options) else signals_of(contents, options)
-
-
-def in_file(path: Path, options: ReadOptions) -> list[Found]:
-    for data_set in DATA_SETS:
-        if histories := data_set(path.parent, [path], options):
-            return [(path, replace(history, outcome="running"), options) for history in histories]
-    contents, signals = _open(path, options)
-    with about(path):
-        histories = (
-            [file_history(path, contents, signals, options)] if signals else table_histories(contents, "", options)
-        )
-    return [(path, history, options) for history in histories]
+            found += _walk(folder / name, given, seen, depth + 1) if name else folders.in_folder(folder, files, options)
+        except (DamagedFileError, PermissionError) as error:
+            # Stray text beside the bearings' folders, or in a side folder of notes, is no history.
+            loose = not name and all(formats.suffix_of(path.name) in ("", ".txt") for path in files)
+            if not (loose and depth):
+                damage.append(error)
+                notes += [] if loose else [f"skipped {error}"]
+    if damage and not found:
+        raise damage[0]
+    return with_notes(found, notes)

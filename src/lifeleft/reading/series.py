@@ -1,112 +1,283 @@
-"""Putting recordings in order, one to a file or many in one, and giving each its time."""
+"""Histories of waveforms and spectra, one to a file or many in one: putting them in order, each with its time."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from lifeleft.data.history import Asset, History, new_log
+from lifeleft import parallel
+from lifeleft.data.history import Asset, History, first_readable, new_log
+from lifeleft.data.indicators import UNITS
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.recording import Recording
-from lifeleft.data.signals import Source
+from lifeleft.data.signals import Spectrum
 from lifeleft.data.times import CALENDAR_S
-from lifeleft.errors import DamagedFileError, InputError, about
+from lifeleft.data.words import place_key, words_in
+from lifeleft.errors import InputError, about
 from lifeleft.reading import formats
+from lifeleft.reading.columns import MOST_STEADY, listed
 from lifeleft.reading.datasets import missing_numbers
-from lifeleft.reading.dates import parse_dates, times_in_names
-from lifeleft.reading.formats.contents import Contents
-from lifeleft.reading.waveforms import FileSource, Signals, signals_of
+from lifeleft.reading.dates import times_in_names, times_of
+from lifeleft.reading.formats.contents import Block
+from lifeleft.reading.names import stem_of, title_of, undated
+from lifeleft.reading.recordings import ONE_VISIT_S, FileSource, Visit, opened
+from lifeleft.reading.takes import Takes, takes_in
 
 
 def natural_key(name: str) -> list[int | str]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.lower()))]
 
 
-def file_history(path: Path, contents: Contents, signals: Signals, options: ReadOptions) -> History:
-    """The history in one file."""
-    first = signals.waveform(0)
-    count, offsets = len(signals.parts), signals.offsets_s
-    clock = "elapsed" if offsets is not None or options.interval_s or count == 1 else "order"
-    times = np.arange(count) * (options.interval_s or 1.0) if offsets is None else offsets
-    start = np.fmax(*(times_in_names([path.name], options.date_order), _starts([contents.start], options)))[0]
-    if times[0] > CALENDAR_S:
-        clock = "calendar"
-    elif np.isfinite(start) and clock == "elapsed":
-        times, clock = times - times[0] + start, "calendar"
-    sources: list[Source] = (
-        [FileSource(path.absolute(), options, part) for part in range(count)]
-        if count > 1
-        else [Recording(0, first.values, rate_hz=first.rate_hz, channels=first.channels)]
-    )
-    asset = Asset.of(options, unit_known=signals.unit_known)
-    return History("", new_log(times, **signals.conditions), sources, asset=asset, clock=clock, notes=signals.notes)
+def file_histories(path: Path, blocks: Sequence[Block], options: ReadOptions) -> list[History]:
+    """The history of each bearing in one file."""
+    found, by_place = opened(path, blocks, options)
+    named_s = times_in_names([path.name], options.date_order, options.timezone)[0]
+    histories = []
+    for place, visits in by_place.items():
+        times, clock = _times_of(visits, named_s, options)
+        sources = [FileSource((path.absolute(),), options, (place, number)) for number in range(len(visits))]
+        if len(visits) == len(by_place) == 1:
+            sources = [FileSource((path.absolute(),), options)]
+        with about(path):
+            notes = _checked(visits, found, options)
+        histories.append(
+            History(
+                f":{place}" if place else "",
+                _log(times, [visit.conditions for visit in visits]),
+                sources,
+                asset=Asset.of(options, unit_known=found.unit_known),
+                clock=clock,
+                notes=notes,
+                columns=tuple(found.uses.values()),
+                files=(path,),
+            )
+        )
+    return histories
 
 
-def folder_history(files: list[Path], first: Contents, signals: Signals, options: ReadOptions) -> History:
-    """The history of a file to each recording: timed by their names, else their contents, else their numbers."""
-    notes, clock = list(signals.notes), "calendar"
-    times = times_in_names([path.name for path in files], options.date_order)
-    starts, conditions = (
-        _facts(files, options) if signals.conditions or (first.start and not _distinct(times)) else ([], {})
+def _times_of(visits: Sequence[Visit], named_s: float, options: ReadOptions) -> tuple[np.ndarray, str]:
+    """The file's own, else by --interval; counted from the date in its name if it has no other."""
+    times, clock = np.array([visit.time_s for visit in visits]), "elapsed"
+    if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
+        clock = "elapsed" if options.interval_s or len(visits) == 1 else "order"
+        times = np.arange(len(visits)) * (options.interval_s or 1.0) + np.nan_to_num(times[0]) * (clock == "elapsed")
+    if np.isfinite(named_s) and clock == "elapsed" and (times[0] < CALENDAR_S or len(visits) == 1):
+        times = times - times[0] + named_s
+    return times, "calendar" if times[0] > CALENDAR_S else clock
+
+
+def _log(times: np.ndarray, conditions: Sequence[Mapping[str, float]]) -> np.ndarray:
+    names = {name for each in conditions for name in each}
+    return new_log(times, **{name: [each.get(name, np.nan) for each in conditions] for name in names})
+
+
+def _checked(visits: Sequence[Visit], found: Takes, options: ReadOptions) -> tuple[str, ...]:
+    """The file's notes. A first recording too strong for any machine is not in the unit that it is taken in."""
+    notes = list(found.notes)
+    for signal in first_readable([visit.signals for visit in visits]):
+        values = np.nan_to_num(signal.values)
+        # By the median, so that a knock does not count.
+        spread = 1.4826 * np.median(np.abs(values - np.median(values, axis=1, keepdims=True)), axis=1)
+        level = (values[:, 1:].max(axis=1) if isinstance(signal, Spectrum) else spread).min()
+        if level > MOST_STEADY.get(signal.quantity, np.inf) and not (options.unit or options.sensitivity):
+            words = (
+                f"a steady {level:.0f} {UNITS[signal.quantity]} is impossible; "
+                "give the true unit with --unit, such as mg, or give --sensitivity"
+            )
+            if found.unit_known and not any("declared" in use.why for use in found.uses.values()):
+                raise InputError(words)
+            notes.append(words)
+    return tuple(dict.fromkeys(notes))
+
+
+def joined(histories: Sequence[History]) -> History:
+    """Dated histories of one bearing, as one."""
+    log = np.concatenate([history.log for history in histories])
+    _, rows = np.unique(log["time_s"], return_index=True)
+    sources = [source for history in histories for source in history.sources]
+    notes = [note for history in histories for note in history.notes]
+    if repeats := len(log) - len(rows):
+        notes.append(f"left out {repeats} of its recordings, for repeating an earlier time")
+    return replace(
+        histories[0],
+        log=log[rows],
+        sources=[sources[row] for row in rows],
+        notes=tuple(dict.fromkeys(notes)),
+        files=tuple(path for history in histories for path in history.files),
     )
-    if not _distinct(times) and _distinct(inside := _starts(starts, options)):
-        times = inside
-    if _distinct(times):
-        order = np.argsort(times, kind="stable")
-        order = order[np.isfinite(times[order])]
-        order = order[np.append(True, np.diff(times[order]) > 0)]
+
+
+def series_in(files: Sequence[Path], options: ReadOptions) -> dict[str, list[Path]]:
+    """The files of each bearing in a folder, under the part of their names that says which; "" if there is one."""
+    times = times_in_names([path.name for path in files], options.date_order, options.timezone)
+    dated = 2 * np.isfinite(times).sum() > len(files)
+    stems = [undated(path.name) if dated else _without_count(stem_of(path.name)) for path in files]
+    places = {stem: _place_in(stem) for stem in set(stems)}
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for number, stem in enumerate(stems):
+        groups.setdefault(place_key(places[stem]), []).append(number)
+    if dated:
+        # Names that count up or comment ("after greasing") differ too, but do not recur or share their times.
+        stamps = [{times[number] for number in numbers if np.isfinite(times[number])} for numbers in groups.values()]
+        distinct = len(set().union(*stamps))
+        shapes = {re.sub(r"\d+", "", place) for place in places.values()}
+        at_once = distinct < sum(map(len, stamps)) and (len(groups) < len(files) or len(shapes) > 1 == distinct)
+        recurring = [own for own in stamps if len(own) > 1]
+        several = at_once or (len(recurring) > 1 and 2 * sum(map(len, recurring)) > sum(map(len, stamps)))
     else:
-        numbers = _numbers([path.name.removesuffix(path.suffix) for path in files])
-        order = np.flatnonzero(np.isfinite(numbers))
-        notes += missing_numbers(numbers[order].astype(int))
-        times = (numbers - numbers[order[0]]) * (options.interval_s or 1.0)
+        lettered = [key for key, numbers in groups.items() if len(numbers) > 3 and re.search(r"[^\W\d]", "".join(key))]
+        several = len(lettered) > 1
+    if not several:
+        return {"": list(files)}
+    return {places[stems[numbers[0]]]: [files[number] for number in numbers] for numbers in groups.values()}
+
+
+def _without_count(stem: str) -> str:
+    return undated(re.sub(r"\d+(?=\D*$)", " ", stem))
+
+
+def _place_in(stem: str) -> str:
+    """All but the words that say what was measured and in which direction."""
+    kinds = ("direction", "envelope", "velocity", "acceleration", "vibration", "signal", "filler", "unit")
+    words = [word for word in words_in(stem) if word.sense not in kinds]
+    return "".join((word.before if number else "") + word.text for number, word in enumerate(words))
+
+
+def _variant(path: Path) -> str:
+    """What tells the files of one recording apart."""
+    senses = ("acceleration", "signal")
+    others = [word.text for word in words_in(re.sub(r"\d", "0", stem_of(path.name))) if word.sense in senses]
+    return " ".join([title_of(path.name), *others, formats.suffix_of(path.name)]).lower()
+
+
+class _Sample(NamedTuple):
+    """The first readable file of a variant, which stands for the rest."""
+
+    last: Block
+    found: Takes
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, path: Path, options: ReadOptions) -> "_Sample":
+        blocks = formats.load(path, options)
+        found, by_place = opened(path, blocks, options)
+        with about(path):
+            return cls(blocks[-1], found, _checked(next(iter(by_place.values())), found, options))
+
+
+def folder_history(files: list[Path], options: ReadOptions) -> History:
+    """The history of a file to each recording, or to each direction of one.
+
+    They are timed by their names, else their contents, else their numbers.
+    """
+    variants = [_variant(path) for path in files]
+    samples = _samples(files, variants, options)
+    notes = [note for sample in samples.values() for note in sample.notes]
+    times = times_in_names([path.name for path in files], options.date_order, options.timezone)
+    takes = [take for sample in samples.values() for take in sample.found.takes]
+    dated_inside = any(take.start or (take.offset_s or 0) > CALENDAR_S for take in takes)
+    conditions: list[Mapping[str, float]] = [{}] * len(files)
+    if any(take.conditions for take in takes) or (dated_inside and not _distinct(times, variants)):
+        inside, conditions = _facts(files, options)
+        times = inside if not _distinct(times, variants) and _distinct(inside, variants) else times
+    clock, within = "calendar", ONE_VISIT_S
+    if not _distinct(times, variants):
+        numbers = _numbers(files, variants)
+        notes += missing_numbers(np.unique(numbers[np.isfinite(numbers)]).astype(int))
+        times, within = (numbers - np.nanmin(numbers)) * (options.interval_s or 1.0), 0.0
         clock = "elapsed" if options.interval_s else "order"
-    if left_out := np.setdiff1d(np.arange(len(files)), order).tolist():
-        names = ", ".join(files[index].name for index in left_out[:5])
+    visits = _visits(times, variants, within)
+    if left_out := sorted(set(range(len(files))).difference(*visits)):
+        names = listed([files[number].name for number in left_out], 5)
         notes.append(f"left out {len(left_out)} of its files, for having no time or number of their own: {names}")
-    log = new_log(times[order], **{name: values[order] for name, values in conditions.items()})
     # Where whole files have no last line end either, a short one is merely short.
-    usual_samples = 0 if first.unterminated else len(signals.channels[0].values)
-    sources = [FileSource(files[index].absolute(), options, usual_samples=usual_samples) for index in order]
+    lengths = [0 if each.last.unterminated else len(each.last.columns[0].values) for each in samples.values()]
+    absolute = files[0].parent.absolute()
     return History(
-        "", log, sources, asset=Asset.of(options, unit_known=signals.unit_known), clock=clock, notes=tuple(notes)
+        "",
+        _log(times[[visit[0] for visit in visits]], [_merged([conditions[n] for n in visit]) for visit in visits]),
+        [
+            FileSource(tuple(absolute / files[n].name for n in sorted(visit)), options, usual_samples=min(lengths))
+            for visit in visits
+        ],
+        asset=Asset.of(options, unit_known=all(sample.found.unit_known for sample in samples.values())),
+        clock=clock,
+        notes=tuple(dict.fromkeys(notes)),
+        columns=tuple({use.column: use for each in samples.values() for use in each.found.uses.values()}.values()),
+        files=tuple(files),
     )
 
 
-def _distinct(times: np.ndarray) -> bool:
-    """Whether most of the files have a time of their own."""
-    return len(np.unique(times[np.isfinite(times)])) > len(times) / 2
-
-
-def _starts(texts: list[str | None], options: ReadOptions) -> np.ndarray:
-    return (
-        parse_dates(pl.Series(texts, dtype=pl.String), options.date_order)
-        if any(texts)
-        else np.full(len(texts), np.nan)
-    )
-
-
-def _facts(files: list[Path], options: ReadOptions) -> tuple[list[str | None], dict[str, np.ndarray]]:
-    """The start time and conditions inside each file, read one file at a time."""
-    starts: list[str | None] = [None] * len(files)
-    conditions: dict[str, np.ndarray] = {}
-    for index, path in enumerate(files):
+def _samples(files: list[Path], variants: list[str], options: ReadOptions) -> dict[str, _Sample]:
+    """A variant that cannot be read stops nothing if another can: its files are named when their turn comes."""
+    samples, errors = {}, []
+    for variant, _ in Counter(variants).most_common():
+        own = [path for path, each in zip(files, variants, strict=True) if each == variant]
         try:
-            contents = formats.load(path, options)
-            starts[index] = contents.start
-            with about(path):
-                for name, values in signals_of(contents, options).conditions.items():
-                    conditions.setdefault(name, np.full(len(files), np.nan))[index] = values[0]
-        except DamagedFileError:
-            continue  # named when its turn comes to be read
-    return starts, conditions
+            own.sort(key=lambda path: not re.search(r"\d", path.stem))
+            samples[variant] = first_readable([partial(_Sample.of, path, options) for path in own])
+        except InputError as error:
+            errors.append(error)
+    if not samples:
+        raise errors[0]
+    return samples
 
 
-def _numbers(stems: list[str]) -> np.ndarray:
-    """The one number that counts up through the names, NaN for strays; else the names' natural order."""
+def _merged(conditions: list[Mapping[str, float]]) -> Mapping[str, float]:
+    return conditions[0] if len(conditions) == 1 else {k: v for each in reversed(conditions) for k, v in each.items()}
+
+
+def _distinct(times: np.ndarray, variants: list[str]) -> bool:
+    """Whether most of the files have a time of their own, among those of their variant."""
+    return 2 * len({pair for pair in zip(times.tolist(), variants, strict=True) if pair[0] == pair[0]}) > len(times)
+
+
+def _visits(times: np.ndarray, variants: list[str], within_s: float) -> list[list[int]]:
+    """The files of each recording. One that repeats another's time and variant is left out."""
+    visits: list[list[int]] = []
+    for number in np.argsort(times, kind="stable")[: np.isfinite(times).sum()].tolist():
+        later_s = times[number] - times[visits[-1][0]] if visits else np.inf
+        if later_s <= within_s and all(variants[number] != variants[other] for other in visits[-1]):
+            visits[-1].append(number)
+        elif later_s > 0:
+            visits.append([number])
+    return visits
+
+
+def _facts(files: list[Path], options: ReadOptions) -> tuple[np.ndarray, list[Mapping[str, float]]]:
+    """The start time and conditions inside each file."""
+    starts, stamps_s, conditions = zip(*parallel.map(partial(_facts_of, options), files), strict=True)
+    return np.fmax(times_of(starts, options.date_order, options.timezone), stamps_s), list(conditions)
+
+
+def _facts_of(options: ReadOptions, path: Path) -> tuple[str | None, float, Mapping[str, float]]:
+    try:
+        takes = takes_in(formats.load(path, options), title_of(path.name), options).takes
+    except InputError:
+        return None, np.nan, {}  # named when its turn comes to be read
+    stamp_s = takes[0].offset_s or 0
+    return takes[0].start, stamp_s if stamp_s > CALENDAR_S else np.nan, Visit(np.nan, takes).conditions
+
+
+def _numbers(files: list[Path], variants: list[str]) -> np.ndarray:
+    """The one number that counts up through each variant's names, NaN for strays; else the names' natural order."""
+    counts = Counter(variants)
+    if 2 * min(counts.values()) <= max(counts.values()) or len(counts) == 1:
+        return _counted([stem_of(path.name) for path in files])
+    numbers = np.full(len(files), np.nan)
+    for variant in counts:
+        own = [number for number, each in enumerate(variants) if each == variant]
+        numbers[own] = _counted([stem_of(files[number].name) for number in own])
+    return numbers
+
+
+def _counted(stems: list[str]) -> np.ndarray:
     shapes = [re.sub(r"\d+", "0", stem.lower()) for stem in stems]
-    usual = max(set(shapes), key=shapes.count)
+    usual = Counter(shapes).most_common(1)[0][0]
     members = [index for index, shape in enumerate(shapes) if shape == usual]
     if len(members) > len(stems) / 2:
         fields = np.array([re.findall(r"\d+", stems[index]) for index in members], float)
@@ -116,8 +287,4 @@ def _numbers(stems: list[str]) -> np.ndarray:
             step = np.gcd.reduce(np.diff(counting[0]).astype(int)) if len(members) > 3 else 1
             numbers[members] = counting[0] // step
             return numbers
-    if len(set(shapes)) > 1 and min(shapes.count(shape) for shape in set(shapes)) > 3:
-        raise InputError(
-            f"its files form several series ({', '.join(sorted(set(shapes))[:3])}); put each in a folder of its own"
-        )
     return np.arange(len(stems), dtype=float)

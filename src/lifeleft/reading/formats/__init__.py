@@ -6,20 +6,20 @@ from pathlib import Path
 
 from lifeleft.data.options import ReadOptions
 from lifeleft.errors import DamagedFileError, InputError, about
-from lifeleft.reading.formats import arrays, frames, instruments, text
-from lifeleft.reading.formats.contents import MAX_FILE_BYTES, Contents
+from lifeleft.reading.formats import arrays, frames, labview, sound, text, universal, workbooks
+from lifeleft.reading.formats.contents import MAX_FILE_BYTES, Block
 
-READERS: dict[str, Callable[[Path, ReadOptions], Contents]] = {
+READERS: dict[str, Callable[[Path, ReadOptions], list[Block]]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".asc", ""), text.read),
-    **dict.fromkeys((".wav", ".flac"), instruments.read_sound),
-    **dict.fromkeys((".uff", ".unv", ".uff58", ".uff58b"), instruments.read_universal),
-    ".tdms": instruments.read_tdms,
-    ".lvm": instruments.read_labview,
+    **dict.fromkeys((".wav", ".flac"), sound.read),
+    **dict.fromkeys((".uff", ".unv", ".uff58", ".uff58b"), universal.read),
+    ".tdms": labview.read_tdms,
+    ".lvm": labview.read_lvm,
     ".npy": arrays.read_npy,
     ".npz": arrays.read_npz,
     ".mat": arrays.read_matlab,
     ".parquet": frames.read_parquet,
-    ".xlsx": frames.read_workbook,
+    ".xlsx": workbooks.read,
 }
 
 
@@ -29,7 +29,7 @@ def suffix_of(name: str) -> str:
     return match[0] if match else ""
 
 
-def load(path: Path, options: ReadOptions) -> Contents:
+def load(path: Path, options: ReadOptions) -> list[Block]:
     suffix = suffix_of(path.name)
     with about(path):
         if suffix not in READERS:
@@ -40,6 +40,8 @@ def load(path: Path, options: ReadOptions) -> Contents:
             return READERS[suffix](path, options)
         except (InputError, ImportError, MemoryError):
             raise
+        except (PermissionError, FileNotFoundError) as error:
+            raise DamagedFileError(f"it cannot be opened ({error.strerror})") from None
         except Exception as error:  # the formats' libraries share no error type, and some raise Exception itself
             cause = str(error).strip().partition("\n")[0][:200]
             raise DamagedFileError(f"it cannot be read as {suffix or 'text'} ({cause}); export it again") from None

@@ -1,6 +1,6 @@
-"""Parquet, Excel workbooks and data frames."""
+"""Parquet files and data frames."""
 
-import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,27 +8,18 @@ import numpy as np
 import polars as pl
 
 from lifeleft.data.options import ReadOptions
-from lifeleft.reading.formats import text
-from lifeleft.reading.formats.contents import Contents, check_size, labelled
+from lifeleft.reading.formats.contents import Block, Column, check_size, labelled
+from lifeleft.reading.formats.parquet_footer import value_count
 
 
-def from_frame(frame: Any) -> Contents:
+def from_frame(frame: Any) -> Block:
+    """A Polars or pandas data frame, or a dict of columns."""
     if not isinstance(frame, pl.DataFrame):
         if getattr(getattr(getattr(frame, "index", None), "dtype", None), "kind", None) == "M":
             frame = frame.reset_index(names="time")
         arrays = {str(name): np.asarray(frame[name]) for name in frame}
         frame = pl.DataFrame({name: _for_polars(values) for name, values in arrays.items()})
-    columns = []
-    for series in frame.get_columns():
-        if series.dtype == pl.Duration:
-            columns.append(labelled(series.name, series.dt.total_nanoseconds().to_numpy() / 1e9, "s"))
-        elif series.dtype.is_nested():
-            columns.append(labelled(series.name, np.stack(series.to_numpy())))
-        elif series.dtype.is_numeric():
-            columns.append(labelled(series.name, series.cast(pl.Float64).to_numpy()))
-        else:
-            columns.append(labelled(series.name, series.cast(pl.String)))
-    return Contents(columns)
+    return Block([column for series in frame.get_columns() for column in _columns(series.name, series)])
 
 
 def _for_polars(values: np.ndarray) -> np.ndarray:
@@ -37,20 +28,28 @@ def _for_polars(values: np.ndarray) -> np.ndarray:
     )
 
 
-def read_parquet(path: Path, options: ReadOptions) -> Contents:
-    scan = pl.scan_parquet(path, glob=False)
-    check_size(scan.select(pl.len()).collect().item() * len(scan.collect_schema()))
-    return from_frame(scan.collect())
+def _columns(name: str, series: pl.Series) -> Iterator[Column]:
+    kind = series.dtype
+    if kind == pl.Duration:
+        yield labelled(name, series.dt.total_nanoseconds().to_numpy() / 1e9, "s")
+    elif kind == pl.Struct:
+        for field in series.struct.unnest():
+            yield from _columns(f"{name} {field.name}", field)
+    elif isinstance(kind, pl.List | pl.Array) and kind.inner.is_numeric():
+        lists = series.cast(pl.List(kind.inner))
+        ends = lists.list.len().fill_null(0).cum_sum().to_numpy()
+        flat = lists.filter(lists.list.len() > 0).explode().to_numpy()
+        yield labelled(name, np.fromiter(np.split(flat, ends[:-1]), object))
+    elif kind.is_numeric() or kind == pl.Boolean:
+        yield labelled(name, series.cast(pl.Float64).to_numpy())
+    elif kind in (pl.Datetime, pl.Date):
+        yield labelled(name, series)
+    elif kind in (pl.String, pl.Categorical, pl.Enum, pl.Time):
+        yield labelled(name, series.cast(pl.String))
+    else:
+        yield Column(name, pl.Series(dtype=pl.String).clear(len(series)))
 
 
-def read_workbook(path: Path, options: ReadOptions) -> Contents:
-    """The fullest sheet, read as text so that titles, units and blank rows are found as they are in a CSV file."""
-    import fastexcel
-
-    with zipfile.ZipFile(path) as archive:
-        check_size(sum(entry.file_size for entry in archive.infolist()) // 8)
-    book = fastexcel.read_excel(path)
-    sheets = (book.load_sheet(name, header_row=None, dtypes="string").to_polars() for name in book.sheet_names)
-    fullest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    flat = fullest.select(pl.all().str.replace_all(r"\s", " "))
-    return text.parse(flat.write_csv(include_header=False, separator="\t"), options)
+def read_parquet(path: Path, options: ReadOptions) -> list[Block]:
+    check_size(value_count(path))
+    return [from_frame(pl.read_parquet(path, glob=False))]

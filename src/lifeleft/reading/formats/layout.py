@@ -3,16 +3,18 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
+from lifeleft.data.units import is_unit
 from lifeleft.errors import DamagedFileError, InputError
-from lifeleft.reading.formats.contents import is_unit
+from lifeleft.reading.formats.cells import MISSING, WITH_UNIT
 
 HEAD_LINES = 400
-MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?")
 _NUMBER = re.compile(r"'?[-+\u2212]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)?|[-+]?inf")
 _DATE = re.compile(
-    r"'?(\w+,? )?(\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}|[A-Za-z]{3,9}\.? \d\d?\w*,? \d{4}|\d\d?:\d\d|\d{8}T)"
+    r"'?(\w+,? )?(\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}|[A-Za-z]{3,9}\.? \d\d?\w*,? \d{4}|\d+:\d\d|\d{8}T)"
 )
 
 
@@ -25,20 +27,22 @@ class Layout(NamedTuple):
     """For each column: number, date, text or missing."""
     names: list[str]
     units: list[str]
-    preamble: list[str]
+    header_row: int
+    """Where the names begin, or `first_row` if there are none."""
+    padded: bool
+    """Whether blanks stand between a separator and a quote."""
 
 
+@lru_cache(maxsize=4096)
 def kind_of(cell: str) -> str:
     if cell.lower() in MISSING:
         return "missing"
     number = _NUMBER.fullmatch(cell)
-    return (
-        "date"
-        if _DATE.match(cell) and not (number and not re.match(r"\d\d?\.\d\d?\.|\d{4}\.\d\d\.", cell))
-        else "number"
-        if number
-        else "text"
-    )
+    if _DATE.match(cell) and not (number and not re.match(r"\d\d?\.\d\d?\.|\d{4}\.\d\d\.", cell)):
+        return "date"
+    # "0.2 mm/s" is a reading, but "2H" and "101A" are names.
+    with_unit = not number and re.search(r"\d[ .,]|\d[°%]", cell) and re.fullmatch(WITH_UNIT, cell)
+    return "number" if number or (with_unit and is_unit(with_unit[2])) else "text"
 
 
 def find_layout(lines: list[str], decimal: str | None) -> Layout:
@@ -50,7 +54,7 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
     separator = _separator(sample, lines, decimal)
     rows, tail = _split(lines, separator), _split(sample, separator)
     width = Counter(map(len, tail)).most_common(1)[0][0]
-    tail = [row for row in tail if len(row) == width]
+    tail = [row for row in tail if len(row) == width][-max(4, 2000 // width) :]
     counted = [
         Counter(kind for cell in cells if (kind := kind_of(cell)) != "missing") for cells in zip(*tail, strict=True)
     ]
@@ -64,6 +68,8 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
         for count in counted
     ]
     valued = [column for column, kind in enumerate(kinds) if kind in ("number", "date")]
+    if not valued:
+        raise DamagedFileError("it holds no table of numbers")
 
     def is_data(row: list[str]) -> bool:
         matches = [kind_of(row[c]) == kinds[c] for c in valued if c < len(row) and kind_of(row[c]) != "missing"]
@@ -74,7 +80,10 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
         if separator == " " and len(row) != width:  # a sentence
             return False
         cells = (row + [""] * width)[:width]
-        words = [kind_of(cells[column]) == "text" for column in valued]
+        # Over a column of dates, a word settles it, though the other names be frequencies or sensors' numbers.
+        if "date" in kinds and len(row) == width and kind_of(row[kinds.index("date")]) == "text":
+            return sum(map(bool, row)) > width / 2
+        words = [kind_of(cells[column]) not in (kinds[column], "missing") for column in valued]
         return any(words) and all(
             word or (column == 0 and not cells[0]) for word, column in zip(words, valued, strict=True)
         )
@@ -90,26 +99,59 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
         )
     if first > 1 and is_header(rows[first - 2]) and len(rows[first - 1]) == width == len(rows[first - 2]):
         first -= any(kind_of(rows[first - 1][column]) == kinds[column] for column in valued)  # a row with a bad cell
-    above = [row for row in rows[:first] if any(row)]
-    names, units = [], []
-    if len(above) > 1 and all(
-        cell in ("", "-", "[-]") or is_unit(cell) or cell[0] in "([" or "yy" in cell.lower() for cell in above[-1]
-    ):
-        units = above.pop()
-    if above and is_header(above[-1]) and not (width == 1 and re.search(r"[:=]", above[-1][0])):
-        names = [above[-1][0].lstrip("#% "), *above[-1][1:]]
-    elif _is_default_header(rows[first]) and any("." in cell for row in tail for cell in row):
+    above = [number for number in range(first) if any(rows[number])]
+    names, units, header = [], [], first
+    if len(above) > 1 and _is_units(rows[above[-1]]):
+        units = rows[above.pop()]
+    if above and not (width == 1 and re.search(r"[:=]", rows[above[-1]][0])):
+        last, upper = rows[above[-1]], rows[above[-2]] if len(above) > 1 else []
+        if grouped := _under_groups(upper, last, width):
+            names, header = grouped, above[-2]
+        elif is_header(last):
+            names, header = [last[0].lstrip("#% "), *last[1:]], above[-1]
+    if not names and _is_default_header(rows[first]) and any("." in cell for row in tail for cell in row):
         names, first = [cell and str(int(cell) + 1) for cell in rows[first]], first + 1
-    numbers = [cell for row in rows[first:] if is_data(row) for cell in row if kind_of(cell) == "number"]
     return Layout(
         separator,
-        _decimal_comma(numbers, separator) if decimal is None else decimal == "comma",
+        _decimal_comma(_numbers(rows[first:], is_data), separator) if not decimal else decimal == "comma",
         first,
         kinds,
         (names + [""] * width)[:width] if names else [],
         (units + [""] * width)[:width],
-        lines[:first],
+        header,
+        any(f'{separator} "' in line for line in sample),
     )
+
+
+def _numbers(rows: list[list[str]], is_data: Callable[[list[str]], bool]) -> list[str]:
+    """The cells that are numbers, without their units, if any of them has a comma."""
+    if not any("," in cell for row in rows for cell in row):
+        return []
+    cells = (cell for row in rows if is_data(row) for cell in row if kind_of(cell) == "number")
+    return [re.sub(WITH_UNIT, r"\1", cell) if not _NUMBER.fullmatch(cell) else cell for cell in cells]
+
+
+def _is_units(row: list[str]) -> bool:
+    blank = ("", "-", "[-]")
+    named = [cell for cell in row if cell not in blank and cell[0] not in "([" and "yy" not in cell.lower()]
+    return all(map(is_unit, named))
+
+
+def _under_groups(upper: list[str], lower: list[str], width: int) -> list[str]:
+    """Names that repeat for each sensor, each with its sensor from the row above; none if they are not such."""
+    named = [cell for cell in lower if cell]
+    if len(set(named)) == len(named) or any(kind_of(cell) != "text" for cell in named) or len(lower) != width:
+        return []
+    upper = (upper + [""] * width)[:width]
+    # A merged cell is saved with its text in its first column.
+    groups = [upper[0]]
+    for cell in upper[1:]:
+        groups.append(cell or groups[-1])
+    names = [
+        f"{group} {name}".strip() if lower.count(name) > 1 or not name else name
+        for group, name in zip(groups, lower, strict=True)
+    ]
+    return names if len(set(names)) > len(set(lower)) else []
 
 
 def _is_default_header(row: list[str]) -> bool:

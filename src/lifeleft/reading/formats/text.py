@@ -3,25 +3,19 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from lifeleft.data.options import ReadOptions
 from lifeleft.errors import DamagedFileError
-from lifeleft.reading.formats.contents import Column, Contents, is_unit, labelled
-from lifeleft.reading.formats.layout import HEAD_LINES, MISSING, Layout, find_layout
+from lifeleft.reading.formats.cells import as_numbers
+from lifeleft.reading.formats.contents import Block, Column, check_size, labelled
+from lifeleft.reading.formats.layout import HEAD_LINES, Layout, find_layout
+from lifeleft.reading.formats.preamble import facts_in
 
-_SEPARATED = r"[\s:=,;|\"]+"
-_RATE = re.compile(
-    r"(?i)\b(?:sampl\w*[ _]?(?:rate|freq\w*)|fs|rate)(?:[ _]?[(\[]?(k?)(?:hz|"
-    rf"s/s)[)\]]?)?{_SEPARATED}(\d[\d.,]*(?:e\+?\d+)?) ?(k?)"
-)
-_UNIT = re.compile(rf"(?i)\bunits?{_SEPARATED}([^\s,;|\"]+)")
-_START = re.compile(
-    rf"(?i)\b(?:start\w*|date\w*|time\w*|recorded){_SEPARATED}(\d{{1,4}}[-/.]\w+[-/.]\d+[T ]\d\d?:[\d:.+Z]+)"
-)
+_HEAD_BYTES = 2**18  # the layout is found in no more than this, unless it is under ten lines
+_FIGURES = re.compile(rb"\d+")
 
 
 class _Template(NamedTuple):
@@ -29,7 +23,7 @@ class _Template(NamedTuple):
 
     head: bytes
     layout: Layout
-    contents: Contents
+    block: Block
 
 
 _templates: dict[tuple[Path, str | None], _Template] = {}
@@ -44,117 +38,171 @@ def decode(data: bytes) -> str:
     return str(found)
 
 
-def read(path: Path, options: ReadOptions) -> Contents:
+def read(path: Path, options: ReadOptions) -> list[Block]:
     data, key = path.read_bytes(), (path.parent, options.decimal)
-    template = _templates.get(key)
-    if template and data.startswith(template.head):
-        arrays = _clean_numbers(data, template.layout)
-        if arrays is not None:
-            columns = zip(template.contents.columns, arrays, strict=True)
-            return replace(
-                template.contents,
-                columns=[column._replace(values=values) for column, values in columns],
-                unterminated=data[-1] != 10,
-            )
-    contents, layout, head = _parse(data.decode() if data.isascii() else decode(data), options)
-    if set(layout.kinds) == {"number"} and not contents.cut_off and not any(c.unreadable for c in contents.columns):
+    if (template := _templates.get(key)) and (block := _like(template, data)):
+        return [block]
+    blocks, layout = _parse(data if data.isascii() else decode(data).encode(), options)
+    first = blocks[0]
+    if set(layout.kinds) == {"number"} and len(blocks) == 1 and not any(c.unreadable for c in first.columns):
         if len(_templates) > 64:
             _templates.clear()
-        empty = replace(contents, columns=[column._replace(values=None) for column in contents.columns])
-        _templates[key] = _Template(head.encode(), layout, empty)
-    return contents
+        empty = replace(first, columns=[column._replace(values=None) for column in first.columns], cut_off=False)
+        _templates[key] = _Template(_head(data, layout.first_row), layout, empty)
+    return blocks
 
 
-def parse(text: str, options: ReadOptions) -> Contents:
-    return _parse(text, options)[0]
+def parse(text: str, options: ReadOptions) -> list[Block]:
+    return _parse(text.encode(), options)[0]
 
 
-def _parse(text: str, options: ReadOptions) -> tuple[Contents, Layout, str]:
-    if not text or text.isspace():
+def _like(template: _Template, data: bytes) -> Block | None:
+    """A clean file under the template's head, or under one that differs only in its figures, such as the date."""
+    layout = template.layout
+    head = template.head if data.startswith(template.head) else _head(data, layout.first_row)
+    if head != template.head:
+        named = head.splitlines()[layout.header_row :] == template.head.splitlines()[layout.header_row :]
+        if not (named and head.isascii() and _FIGURES.sub(b"", head) == _FIGURES.sub(b"", template.head)):
+            return None
+    if (cells := _typed(data, layout)) is None:
+        return None
+    if head != template.head:
+        return _block(head, cells, layout, unterminated=data[-1] != 10)
+    columns = [c._replace(values=each.to_numpy()) for c, each in zip(template.block.columns, cells, strict=True)]
+    return replace(template.block, columns=columns, unterminated=data[-1] != 10)
+
+
+def _head(data: bytes, lines: int, most_bytes: int | None = None) -> bytes:
+    end = 0
+    for number in range(lines):
+        end = data.find(b"\n", end) + 1 or len(data)
+        if end == len(data) or (most_bytes and end > most_bytes and number >= 10):
+            break
+    return data[:end]
+
+
+def _parse(data: bytes, options: ReadOptions) -> tuple[list[Block], Layout]:
+    if not data or data.isspace():
         raise DamagedFileError("it is empty")
-    text = text if "\n" in text else text.replace("\r", "\n")
-    lines = text.split("\n", HEAD_LINES)[:HEAD_LINES]
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    lines = _head(data, HEAD_LINES, _HEAD_BYTES).decode().split("\n")
     layout = find_layout([line.rstrip("\r") for line in lines], options.decimal)
-    head = "".join(line + "\n" for line in lines[: layout.first_row])
-    arrays, cut_off = _clean_numbers(text.encode(), layout) if set(layout.kinds) == {"number"} else None, False
-    if arrays is None:
-        cells, cut_off = _cells(text[len(head) :], layout)
-        found = [
-            _numbers(s, layout) if kind == "number" else (s, "") for s, kind in zip(cells, layout.kinds, strict=True)
-        ]
-    else:
-        found = [(values, "") for values in arrays]
-    metadata = "\n".join(layout.preamble)
-    unit = stated[1] if (stated := _UNIT.search(metadata)) and is_unit(stated[1]) else ""
+    if len(data) * len(layout.kinds) > 2**27 and len(layout.kinds) > 16:  # short rows are filled out to the full width
+        check_size(data.count(b"\n") * len(layout.kinds))
+    if (cells := _typed(data, layout)) is not None:
+        return [_block(_head(data, layout.first_row), cells, layout, unterminated=data[-1] != 10)], layout
+    blocks = []
+    for section in _sections(data, layout):
+        head = _head(section, layout.first_row)
+        cells, cut_off = _cells(section[len(head) :].decode(), layout)
+        blocks.append(replace(_block(head, cells, layout, unterminated=section[-1] != 10), cut_off=cut_off))
+    return blocks, layout
+
+
+def _sections(data: bytes, layout: Layout) -> list[bytes]:
+    """A logger that appends to its file writes the lines above the table again before each burst."""
+    above = _head(data, layout.header_row).split(b"\n")[:-1]
+    if not any(line.strip(b" ,;\t\r#") for line in above):
+        return [data]
+    pattern = b"\n".join(re.sub(rb"\d+", rb"\\d+", re.escape(line)) for line in above)
+    starts = [match.start() for match in re.finditer(b"(?m)^" + pattern + b"$", data)]
+    return [data[start:stop] for start, stop in zip(starts, [*starts[1:], None], strict=True)]
+
+
+def _block(head: bytes, cells: list[pl.Series], layout: Layout, *, unterminated: bool) -> Block:
+    facts = facts_in(head.decode().splitlines()[: layout.header_row])
     columns: list[Column] = []
-    for number, (values, unreadable) in enumerate(found):
-        if layout.kinds[number] != "missing" or values.null_count() < len(values):
-            label = layout.names[number] if layout.names else str(number + 1)
-            column = labelled(label, values, layout.units[number].strip("[-]") and layout.units[number], unreadable)
-            columns.append(column._replace(unit=column.unit or unit))
-    start = _START.search(metadata)
-    return (
-        Contents(
-            columns, _rate_hz(metadata), start[1] if start else None, cut_off=cut_off, unterminated=text[-1] != "\n"
-        ),
-        layout,
-        head,
+    for number, (kind, values) in enumerate(zip(layout.kinds, cells, strict=True)):
+        if kind == "missing" and values.null_count() == len(values):
+            continue
+        unit = layout.units[number] if layout.units[number].strip("[-]") else ""
+        column = labelled(layout.names[number] if layout.names else str(number + 1), values, unit)
+        if values.dtype == pl.Float64:
+            column = column._replace(values=values.to_numpy())
+        elif kind == "number":
+            column = as_numbers(column, layout.decimal_comma)
+        elif kind != "date" and _turns_to_numbers(values):
+            column = as_numbers(column, layout.decimal_comma or (layout.separator == ";" and _has_commas(values)))
+        columns.append(column)
+    return Block(
+        columns,
+        rate_hz=facts.rate_hz,
+        start=facts.start,
+        rpm=facts.rpm,
+        unit=facts.unit,
+        title=facts.title,
+        unterminated=unterminated,
     )
 
 
-def _rate_hz(metadata: str) -> float | None:
-    if not (match := _RATE.search(metadata)):
+def _turns_to_numbers(cells: pl.Series) -> bool:
+    """Whether a column that is empty or holds words at first is mostly numbers further down."""
+    sample = (cells.drop_nulls() if cells.has_nulls() else cells).gather_every(len(cells) // 512 + 1)
+    return sample.str.contains(r"^\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*$").sum() > len(sample) / 4
+
+
+def _has_commas(cells: pl.Series) -> bool:
+    return bool(cells.str.contains(",", literal=True).any())
+
+
+def _typed(data: bytes, layout: Layout) -> list[pl.Series] | None:
+    """The columns in one pass, if there is nothing below the head but whole rows of plain numbers and text."""
+    grid = set(layout.kinds) == {"number"}
+    if not grid and (layout.separator == " " or layout.padded or "number" not in layout.kinds):
         return None
-    number, kilo = match[2].rstrip(",."), bool(match[1] or match[3])
-    grouped = not kilo and re.fullmatch(r"\d{1,3}[.,]\d00", number)  # no vibration is sampled at 25.6 Hz
-    return float(re.sub("[.,]", "", number) if grouped else number.replace(",", ".")) * (1000 if kilo else 1)
-
-
-def _clean_numbers(data: bytes, layout: Layout) -> list[np.ndarray] | None:
-    """The columns, if there is nothing below the head but a full grid of numbers."""
+    # Polars would take 1.480 for a decimal fraction even where a comma marks those.
+    number = pl.Float64 if grid or not layout.decimal_comma else pl.String
     try:
-        frame = pl.read_csv(
+        cells = pl.read_csv(
             data,
             skip_lines=layout.first_row,
             has_header=False,
             separator=layout.separator,
             decimal_comma=layout.decimal_comma,
-            schema=dict.fromkeys(map(str, range(len(layout.kinds))), pl.Float64),
-        )
+            schema={str(n): number if kind == "number" else pl.String for n, kind in enumerate(layout.kinds)},
+        ).get_columns()
     except pl.exceptions.PolarsError:
         return None
-    columns = frame.get_columns()
-    return None if not len(frame) or any(c.has_nulls() for c in columns) else [c.to_numpy() for c in columns]
+    if not len(cells[0]):
+        return None
+    if not any(each.has_nulls() for each in cells):
+        return cells if grid or number is pl.Float64 or not _repeats_header(cells, layout) else None
+    if grid or data[-1] != 10 or number is pl.String:
+        return None
+    # A row with no number at all may be blank, a comment or a footer.
+    numbers = pl.DataFrame([each for each in cells if each.dtype == pl.Float64])
+    empty = numbers.select(pl.all_horizontal(pl.all().is_null())).to_series()
+    stamps = cells[layout.kinds.index("date")] if "date" in layout.kinds else cells[0].cast(pl.String)
+    return cells if stamps.filter(empty).str.contains(r"^\W?\d").fill_null(False).all() else None
+
+
+def _repeats_header(cells: list[pl.Series], layout: Layout) -> bool:
+    place = layout.kinds.index("number")
+    return bool(layout.names) and bool((cells[place] == layout.names[place]).any())
 
 
 def _cells(body: str, layout: Layout) -> tuple[list[pl.Series], bool]:
     """The columns as text, without blank rows, comments, repeated headers and footers; and if the last row is cut."""
-    body = re.sub(r"(?m)^[ \t]*#(?!N/A).*\n?", "", body).rstrip("\x1a")
+    body = (re.sub(r"(?m)^[ \t]*#(?!N/A).*\n?", "", body) if "#" in body else body).rstrip("\x1a")
     if layout.separator == " ":
         body = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t\r]+", " ", body))
+    if layout.padded:
+        body = re.sub(rf'(?<={re.escape(layout.separator)}) +"', '"', body)
     frame = pl.read_csv(
-        re.sub(rf'(?<={re.escape(layout.separator)}) +"', '"', body).encode(),
+        body.encode(),
         has_header=False,
         separator=layout.separator,
         schema=dict.fromkeys(map(str, range(len(layout.kinds))), pl.String),
         truncate_ragged_lines=True,
+        raise_if_empty=False,
     ).select(pl.all().str.strip_chars().replace("", None))
     frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
     valued = [number for number, kind in enumerate(layout.kinds) if kind in ("number", "date")]
     if layout.names:
-        frame = frame.filter(pl.nth(valued[-1]).ne_missing(layout.names[valued[-1]]))
+        place = layout.kinds.index("date") if "date" in layout.kinds else valued[-1]
+        frame = frame.filter(pl.nth(place).ne_missing(layout.names[place] or "\0"))
     leading = frame[:, valued[0]].tail(8).fill_null("0").str.contains(r"(?i)^(\W{0,2}\d|nan|\w+,? \d\d?\b.*\d\d)")
     footer = next((count for count, is_data in enumerate(leading.reverse()) if is_data), 0)
     last_line = body[body.rfind("\n") + 1 :]
     cut_off = not footer and bool(last_line.strip()) and last_line.count(layout.separator) < valued[-1]
     return frame.head(len(frame) - footer).get_columns(), cut_off
-
-
-def _numbers(cells: pl.Series, layout: Layout) -> tuple[Any, str]:
-    group = r"\." if layout.decimal_comma else ","
-    text = cells.str.normalize("NFKC").str.replace_all("[' ]", "").str.replace("\u2212", "-")
-    grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([.,]\d*)?$").fill_null(False)
-    text = text.str.replace_all(group, "").zip_with(grouped, text)
-    values = (text.str.replace(",", ".") if layout.decimal_comma else text).cast(pl.Float64, strict=False)
-    unreadable = cells.filter(values.is_null() & ~cells.str.to_lowercase().is_in(MISSING).fill_null(True))
-    return values.to_numpy(), unreadable[0] if len(unreadable) else ""

@@ -1,0 +1,180 @@
+"""Splitting a block that holds several waveforms or spectra into a block for each."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lifeleft.data import units
+from lifeleft.data.options import ReadOptions
+from lifeleft.data.quantities import CONDITION_UNITS, FEATURES, KEYS, Meaning, split_unit
+from lifeleft.data.signals import MIN_SAMPLES
+from lifeleft.data.times import stamp
+from lifeleft.errors import InputError
+from lifeleft.reading import clocks
+from lifeleft.reading.columns import meanings_of
+from lifeleft.reading.formats.contents import Block, Column
+from lifeleft.reading.formats.layout import kind_of
+
+FEWEST_LINES = 16
+_LOOKED_AT_ROWS = 512
+_LEAST_EPOCH = 1e7  # a time with no unit above this is a date
+
+
+def is_table(block: Block, options: ReadOptions) -> bool:
+    """Whether the rows are recordings rather than samples or lines: they hold features, or lie seconds apart."""
+    if any(column.stacked for column in block.columns) or _frequencies_in_header(block):
+        return False
+    meanings = meanings_of(block, options)
+    if frequency_axis(block, meanings) is not None:
+        return False
+    named = list(zip(block.columns, meanings, strict=True))
+    featured = any(column.numeric and meaning.kind in FEATURES for column, meaning in named)
+    if not any(meaning.kind == "time" for meaning in meanings) or (featured and not block.rate_hz):
+        return featured and not clocks.is_sample_rate(block.rate_hz)
+    head = [(column._replace(values=column.values[:_LOOKED_AT_ROWS]), meaning) for column, meaning in named]
+    measured = [column.values for column, meaning in head if column.numeric and meaning.kind != "time"]
+    swings = any((values < 0).mean() > 0.1 for values in measured)
+    keys = [c for c, m in head if m.kind in KEYS or (m.kind is None and not c.numeric and c.values.n_unique() < 256)]
+    rows = row_groups(keys)[0][1] if keys else np.arange(len(head[0][0].values))
+    rows = rows[np.isfinite(measured[-1][rows])] if measured else rows
+    steps_s = []
+    for column, meaning in (each for each in head if each[1].kind == "time"):
+        if column.numeric and not meaning.unit and not column.values[0] > _LEAST_EPOCH:  # a count, or days
+            counts = np.diff(column.values).max(initial=0) >= 1
+            return bool(counts and not (swings or options.rate_hz or block.rate_hz))
+        times = _seconds(column, meaning, options)[rows]
+        # Samples that are stamped to the second share each stamp by the hundred.
+        if len(distinct := np.unique(times[np.isfinite(times)])) > max(1, len(rows) / MIN_SAMPLES):
+            steps_s.append(np.median(np.diff(distinct)))
+    return bool(min(steps_s) >= 1) if steps_s else len(rows) < MIN_SAMPLES
+
+
+def _seconds(column: Column, meaning: Meaning, options: ReadOptions) -> np.ndarray:
+    """Enough to tell how far apart the rows are."""
+    try:
+        return clocks.row_times([(column, meaning)], ReadOptions(date_order=options.date_order or "dmy"))[0]
+    except InputError:
+        return column.values if column.numeric else clocks.clock_seconds(column.values)
+
+
+def frequency_axis(block: Block, meanings: Sequence[Meaning]) -> int | None:
+    """The column, if there is one, that makes this a spectrum. A drive's frequency in a table does not keep rising."""
+    for number, (column, meaning) in enumerate(zip(block.columns, meanings, strict=True)):
+        is_axis = meaning.kind == "frequency" or (number == 0 and meaning.kind == "rpm")
+        if is_axis and column.numeric and len(values := column.values[:_LOOKED_AT_ROWS]) >= FEWEST_LINES:
+            steps = np.diff(values)
+            if (steps > 0).mean() > 0.9 and np.nanmin(values) < np.nanmax(column.values) / 3:
+                return number
+    return None
+
+
+def _frequencies_in_header(block: Block) -> list[tuple[Column, float, str]]:
+    """The columns named like 6.25 or "6.25 Hz" of a table that has a row for each spectrum."""
+    if len(block.columns) <= FEWEST_LINES:
+        return []
+    lines = []
+    for column in block.columns:
+        if column.numeric and (match := re.fullmatch(r"(?i)(?:f_?)?(\d+(?:[.,]\d+)?)[ _]?(k?hz|cpm)?", column.name)):
+            lines.append((column, float(match[1].replace(",", ".")), match[2] or "Hz"))
+    steps = np.diff([line[1] for line in lines])
+    if len(lines) < FEWEST_LINES or len(lines) == len(block.columns) or steps.min() <= 0:
+        return []
+    # Sensors' numbers rise evenly too, but a spectrum begins near 0 and its step is not 1 without saying Hz.
+    numbered = steps.max() == 1 and lines[0][1] > 0 and lines[0][0].name.isdigit()
+    return lines if np.ptp(steps) < 0.2 * steps.mean() and not numbered else []
+
+
+def single_blocks(block: Block, options: ReadOptions) -> Iterator[tuple[str, Block]]:
+    """The blocks of one recording each that it holds, and the bearing that a column gives each to."""
+    if lines := _frequencies_in_header(block):
+        block = _with_rows_stacked(block, lines)
+    if any(column.stacked for column in block.columns):
+        yield from _by_row(block, options)
+        return
+    meanings = meanings_of(block, options)
+    named = list(zip(block.columns, meanings, strict=True))
+    keys = [(c, m) for c, m in named if m.kind in (*KEYS, "recording")]
+    if (axis := frequency_axis(block, meanings)) is not None:
+        keys += [(c, m) for c, m in named if m.kind == "time"]
+        if dated := [column for column in block.columns if kind_of(column.name) == "date"]:
+            yield from (("", _of_date(block, block.columns[axis], column)) for column in dated)
+            return
+    if not keys:
+        yield "", block
+        return
+    groups = row_groups([column for column, _ in keys])
+    firsts = [(c._replace(values=c.values[[int(rows[0]) for _, rows in groups]]), m) for c, m in keys]
+    others = [column for column in block.columns if not any(column is key for key, _ in keys)]
+    for (place, facts), (_, rows) in zip(_facts(block, firsts, len(groups), options), groups, strict=True):
+        yield place, replace(facts, columns=[column._replace(values=column.values[rows]) for column in others])
+
+
+def _with_rows_stacked(block: Block, lines: list[tuple[Column, float, str]]) -> Block:
+    amplitudes = np.column_stack([column.values for column, _, _ in lines])
+    axis = Column("frequency", np.broadcast_to([line[1] for line in lines], amplitudes.shape), lines[0][2])
+    names = {column.name for column, _, _ in lines}
+    others = [column for column in block.columns if column.name not in names]
+    unit = lines[0][0].unit
+    return replace(block, columns=[*others, axis, Column("1", amplitudes, "" if units.is_frequency(unit) else unit)])
+
+
+def _of_date(block: Block, axis: Column, column: Column) -> Block:
+    return replace(block, columns=[axis, column._replace(name="1")], start=split_unit(column.name)[0])
+
+
+def _by_row(block: Block, options: ReadOptions) -> Iterator[tuple[str, Block]]:
+    stacked = [column for column in block.columns if column.stacked]
+    named = [(c, m) for c, m in zip(block.columns, meanings_of(block, options), strict=True) if not c.stacked]
+    conditions = [column for column, meaning in named if meaning.kind in CONDITION_UNITS and column.numeric]
+    for row, (place, facts) in enumerate(_facts(block, named, len(stacked[0].values), options)):
+        columns = [column._replace(values=np.asarray(column.values[row])) for column in stacked]
+        if count := len(columns[0].values):
+            steady = [column._replace(values=np.broadcast_to(column.values[row], count)) for column in conditions]
+            yield place, replace(facts, columns=columns + steady)
+
+
+def _facts(block: Block, named: list[clocks.Named], count: int, options: ReadOptions) -> Iterator[tuple[str, Block]]:
+    """From columns that have a row for each recording: its bearing, and its block's time, rate, unit and title."""
+
+    def cells(*kinds: str) -> list[str]:
+        columns = [as_text(column).fill_null("").to_list() for column, meaning in named if meaning.kind in kinds]
+        return [" ".join(row).strip() for row in zip(*columns, strict=True)] or [""] * count
+
+    times, clock = None, ""
+    if any(meaning.kind == "time" for _, meaning in named):
+        times, clock, _ = clocks.row_times(named, options)
+    rates = next((column.values for column, meaning in named if meaning.kind == "rate" and column.numeric), None)
+    places, tags, named_units = cells("machine", "bearing", "sensor"), cells("tag", "direction"), cells("unit")
+    for row in range(count):
+        facts = replace(
+            block,
+            name=f"{block.name} {tags[row]}".strip(),
+            unit=named_units[row] or block.unit,
+            rate_hz=block.rate_hz if rates is None else float(rates[row]),
+        )
+        if times is not None and clock == "calendar":
+            facts = replace(facts, start=f"{stamp(times[row], 'microseconds')}Z" if np.isfinite(times[row]) else None)
+        elif times is not None:
+            facts = replace(facts, offset_s=times[row])
+        yield places[row], facts
+
+
+def as_text(column: Column) -> pl.Series:
+    """A key column's cells. Sensor number 7 is "7", not "7.0"."""
+    if not column.numeric:
+        return column.values.cast(pl.String)
+    numbers = pl.Series(column.values, nan_to_null=True)
+    whole = not (np.nan_to_num(column.values) % 1).any()
+    return (numbers.cast(pl.Int64, strict=False) if whole else numbers).cast(pl.String)
+
+
+def row_groups(keys: Sequence[Column]) -> list[tuple[tuple[str, ...], np.ndarray]]:
+    """The cells that the keys have together, each with its rows, in the order in which they first appear."""
+    frame = pl.DataFrame({str(number): as_text(column) for number, column in enumerate(keys)})
+    grouped = frame.with_row_index("rows").group_by(frame.columns, maintain_order=True).agg("rows")
+    rows = np.split(grouped["rows"].explode().to_numpy(), grouped["rows"].list.len().cum_sum().to_numpy()[:-1])
+    cells = grouped.drop("rows").select(pl.all().fill_null("").str.strip_chars()).rows()
+    return list(zip(cells, rows, strict=True))

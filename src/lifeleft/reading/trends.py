@@ -1,0 +1,203 @@
+"""Taking a table apart into trends: one measured thing over time, whether the table is long, wide or in blocks."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lifeleft.data.history import ColumnUse
+from lifeleft.data.options import ReadOptions
+from lifeleft.data.quantities import CONDITION_UNITS, KEYS, LEVELS, Meaning
+from lifeleft.errors import InputError
+from lifeleft.reading.clocks import Named, row_times
+from lifeleft.reading.columns import listed, replacing_guesses, use_of, with_unit
+from lifeleft.reading.formats.cells import coded
+from lifeleft.reading.formats.contents import Block, Column
+from lifeleft.reading.keys import Keys, unnamed_key
+from lifeleft.reading.names import undated
+from lifeleft.reading.sections import Section, is_measured, sections_of
+from lifeleft.reading.splitting import row_groups
+
+Rows = np.ndarray | slice
+
+_BAD_QUALITY = r"(?i)^\s*(bad|uncertain|questionable|invalid|error|fail|comm)"
+_OPC_GOOD = 192
+_VALUE_NAMES = re.compile(r"(?i)state|mean|avg|average|last")
+
+
+class Trend(NamedTuple):
+    label: str
+    """Its column or tag."""
+    meaning: Meaning
+    times: np.ndarray
+    """In order. Trends of the same rows share one array."""
+    values: np.ndarray
+    owner: str = ""
+    """The bearing or sensor that its rows are of. `meaning.place` may say where on it."""
+    path: Path | None = None
+
+
+@dataclass
+class Table:
+    """What one file or data frame holds."""
+
+    path: Path | None
+    trends: list[Trend] = field(default_factory=list)
+    clock: str = "calendar"
+    uses: dict[str, ColumnUse] = field(default_factory=dict)
+    """Of the columns and tags that are no trends."""
+    notes: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+    """The numeric columns and tags whose names say nothing."""
+
+
+def table_of(blocks: Sequence[Block], options: ReadOptions, path: Path | None = None) -> Table:
+    """Of a workbook's sheets, one that is no such table stops nothing."""
+    table, errors = Table(path), []
+    sheets = len({block.name for block in blocks}) > 1
+    for block in blocks:
+        try:
+            sheet = undated(re.sub(r"(?i)^(sheet|tabelle|feuil|hoja|blad) ?\d+$", "", block.name)) if sheets else ""
+            _add_block(table, block, sheet, options)
+        except InputError as error:
+            errors.append(error)
+            table.notes.append(f"left out {block.name or 'a part'}: {error}")
+    if len(errors) == len(blocks):
+        raise errors[0]
+    _settle_unknown(table)
+    return table
+
+
+def _add_block(table: Table, block: Block, sheet: str, options: ReadOptions) -> None:
+    times, timing = np.empty(0), list[Column]()
+    file_tag = undated(table.path.name) if table.path else ""
+    for section in sections_of(block, options):
+        if not times.size or section.of_kind("time"):
+            times, table.clock, timing = row_times(section.columns, options)
+            times = np.append(times[:-1], np.nan) if block.cut_off else times
+        if not np.isfinite(times).any():
+            raise InputError("no row has a readable time; write times like 2024-01-31 14:00")
+        section, groups = _grouped(_with_value(section), times)
+        for column, meaning in section.columns:
+            if meaning.kind == "time" and not any(column.values is each.values for each in timing):
+                meaning = Meaning("ignore", "the time is taken from elsewhere")
+            table.uses[column.name] = use_of(column.name, meaning)
+        measured = _measured(section, times[: len(times) - block.cut_off], table.notes)
+        kinds = [meaning.kind for _, meaning in section.of_kind(*KEYS, "unit")]
+        for cells, rows in groups:
+            keys = Keys(list(zip(kinds, cells, strict=True)), f"{sheet} {section.place}".strip(), file_tag, options)
+            rows, own_times = _in_order(times, rows)
+            for column, own in measured if own_times.size else ():
+                for unit, stamps, values in _by_unit(column, rows, own_times):
+                    label, meaning, owner = keys.identity(column.name, own, unit)
+                    if meaning.is_vibration or meaning.kind is None:
+                        meaning = with_unit(meaning, block, options)
+                    table.trends.append(Trend(label, meaning, stamps, values, owner, table.path))
+    if block.cut_off:
+        table.notes.append("the last row is cut off and is left out")
+
+
+def _with_meaning(section: Section, column: Column, meaning: Meaning) -> Section:
+    return section._replace(columns=[(c, meaning if c is column else m) for c, m in section.columns])
+
+
+def _with_value(section: Section) -> Section:
+    """Beside a column of tags, the one column of numbers is their value, whatever its name."""
+    measured = [(column, meaning) for column, meaning in section.columns if is_measured(column, meaning)]
+    if not section.of_kind("tag") or any(meaning.is_vibration or meaning.kind == "value" for _, meaning in measured):
+        return section
+    plain = [c for c, _ in measured if _VALUE_NAMES.fullmatch(c.name)] or [c for c, m in measured if m.kind is None]
+    if len(plain) != 1:
+        return section
+    return _with_meaning(section, plain[0], Meaning("value", "it is the only one", plain[0].unit))
+
+
+def _grouped(section: Section, times: np.ndarray) -> tuple[Section, Sequence[tuple[tuple[str, ...], Rows]]]:
+    """The rows of each set of keys, and the section with any key that had no known name."""
+    keys = [column for column, _ in section.of_kind(*KEYS, "unit")]
+    groups = row_groups(keys) if keys else []
+    if found := unnamed_key(section.columns, times, groups[0][1] if keys else np.arange(len(times))):
+        return _grouped(_with_value(_with_meaning(section, *found)), times)
+    return (section, groups) if keys else (section, [((), slice(None))])
+
+
+def _measured(section: Section, times: np.ndarray, notes: list[str]) -> list[Named]:
+    """Its columns of numbers, without the readings that the historian marks as bad."""
+    measured = [(column, meaning) for column, meaning in section.columns if is_measured(column, meaning)]
+    if (untimed := np.flatnonzero(np.isnan(times))).size and measured:
+        lost = np.any([np.isfinite(column.values[untimed]) for column, _ in measured], axis=0).sum()
+        notes += [f"{lost} rows have no readable time and are left out"] if lost else []
+    notes += [
+        f"{column.name} has cells such as {column.unreadable[:40]!r}, taken as missing"
+        for column, meaning in measured
+        if column.unreadable and meaning.kind
+    ]
+    for column, _ in section.of_kind("quality"):
+        if column.numeric:  # OPC DA's code; other numbers mean other things
+            bad = (column.values < _OPC_GOOD) & (column.values == _OPC_GOOD).any()
+        else:
+            codes, distinct = coded(column.values)
+            bad = distinct.str.contains(_BAD_QUALITY).to_numpy()[codes]
+        if bad.any():
+            notes.append(f"{bad.sum()} rows are of bad quality by {column.name}, and are left out")
+            measured = [(c._replace(values=np.where(bad, np.nan, c.values)), m) for c, m in measured]
+    return measured
+
+
+def _in_order(times: np.ndarray, rows: Rows) -> tuple[Rows, np.ndarray]:
+    """Those of the rows that have a time, and their times."""
+    if isinstance(rows, np.ndarray) and int(rows[-1]) - int(rows[0]) + 1 == len(rows):
+        rows = slice(int(rows[0]), int(rows[-1]) + 1)  # a table sorted by tag needs no copying
+    own = times[rows]
+    if (own[1:] >= own[:-1]).all() and np.isfinite(own[0]):
+        return rows, own
+    order = np.argsort(own, kind="stable")[: np.isfinite(own).sum()]
+    return order + (rows.start or 0) if isinstance(rows, slice) else rows[order], own[order]
+
+
+def _by_unit(column: Column, rows: Rows, times: np.ndarray) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """The unit, times and values of the rows, for each unit that their cells name."""
+    values = column.values[rows]
+    if column.cell_units is None:
+        yield "", times, values
+        return
+    codes, distinct = coded(column.cell_units[rows])
+    for code, unit in enumerate(distinct):
+        if np.isfinite(values[part := codes == code]).any():
+            yield unit, times[part], values[part]
+
+
+def _settle_unknown(table: Table) -> None:
+    """A lone unexplained column can only be the level. The rest are left out, and so is what is not measured."""
+    meanings = replacing_guesses([trend.meaning for trend in table.trends])
+    unknown = list(dict.fromkeys(t.label for t, m in zip(table.trends, meanings, strict=True) if m.kind is None))
+    lone = len(unknown) == 1 and not any(meaning.kind in (*LEVELS, "vibration") for meaning in meanings)
+    kept = []
+    for trend, meaning in zip(table.trends, meanings, strict=True):
+        if meaning.kind is None and lone:
+            meaning = meaning._replace(kind="vibration", why="it is the only column that could be a level", place="")
+        if meaning.is_vibration or meaning.kind in CONDITION_UNITS:
+            kept.append(trend._replace(meaning=meaning))
+        else:
+            table.uses[trend.label] = ColumnUse(trend.label, None, meaning.why)
+    for trend in kept:
+        table.uses.pop(trend.label, None)
+    table.trends, table.unknown = kept, [] if lone else unknown
+
+
+def no_level(table: Table) -> InputError:
+    """Why it gives no history."""
+    if not table.unknown:
+        names = [*(trend.label for trend in table.trends), *(u.column for u in table.uses.values() if not u.taken_as)]
+        reasons = "".join(f"; {note}" for note in table.notes[:2])
+        return InputError(
+            f"none of its columns or tags ({listed(names)}) is a vibration level{reasons}. If one is, say so with "
+            "--columns rms=NAME; a table of speeds or temperatures is given with --conditions"
+        )
+    return InputError(
+        f"none of {listed(table.unknown, 12)} is named as a vibration level; say which is with "
+        f'--columns "rms={table.unknown[0]}", or for many, --tags PATTERN=rms'
+    )
