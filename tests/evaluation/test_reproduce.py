@@ -66,7 +66,7 @@ def test_a_comparison_climbs_its_ladder(tree, name, tmp_path):
     rungs = ["live", "paper", "own-indicator", "best-epoch"]
     if method == "macnn":
         rungs = ["live", "paper"] * ("stand-in" not in name)
-        rungs += ["interleaved-recordings", "interleaved-rows", "entropy-matrix"]
+        rungs += ["interleaved-recordings", "interleaved-rows", "entropy-matrix", "best-epoch"]
     assert tables["ladder"]["rung"].unique(maintain_order=True).to_list() == rungs
     assert (tables["ladder"]["constant"] > 0).all()
     assert (tables["ladder"]["scaled_rms"] > 0).all()
@@ -107,6 +107,18 @@ def test_the_ladder_scores_what_the_trainings_gave(tree, tmp_path, monkeypatch):
     assert ladder.select("constant", "scaled_rms").row(1) == pytest.approx(
         [np.sqrt(np.mean((each - truth) ** 2)) for each in yardsticks], rel=1e-4
     )
+
+
+def test_interleaving_scores_no_row_that_it_trained_on(tree, tmp_path, monkeypatch):
+    """With a network that is right on the rows that it was trained on, and otherwise 0.5 off."""
+
+    def outputs(title, training, settings):
+        known = False if training.chosen is None else training.chosen
+        return (health.piecewise_labels(88, 1) + np.where(known, 0, 0.5))[None, None]
+
+    monkeypatch.setattr(protocols, "outputs_by_epoch", outputs)
+    ladder = lifeleft.reproduce("macnn-xjtu", tree, out=tmp_path, methods=["macnn"], seeds=1).tables["ladder"]
+    assert ladder["mae"].to_list() == pytest.approx([11 / 2] * 6)
 
 
 def test_it_resumes_without_training_again(tree, run, tmp_path, monkeypatch):

@@ -18,7 +18,8 @@ class Rung(NamedTuple):
     mapping: Callable[[Inputs, np.ndarray], np.ndarray]
     """From the method's fitted inputs and the rows of one life to what the network reads."""
     interleaved: Literal["recordings", "rows"] | None = None
-    """If set, every third of these of the test bearing trains, the rest test, and no other bearing is used."""
+    """If set, every third of these of the test bearing trains, the rest test, and no other bearing is used. Samples
+    are cut first, so one of several rows reaches across the divide."""
     best_epoch: bool = False
     """Whether the epoch is the one with the least error on the test rows, rather than the last."""
     steps: int | None = None
@@ -85,6 +86,7 @@ MACNN = Ladder(
             "rows",
             steps=12,
         ),
+        Rung("best-epoch", "and the epoch is chosen on the test rows", _unfused, "rows", best_epoch=True, steps=12),
     ),
     measure="mae",
     piecewise=False,

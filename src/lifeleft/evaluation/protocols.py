@@ -102,28 +102,25 @@ class Comparison:
         self, method: str, recipe: Recipe, split: Split, lives: Mapping[str, Life], settings: Settings
     ) -> Iterator[_Result]:
         labels = {name: next(iter(self._labels(name, life).values())) for name, life in lives.items()}
-        trained = {}  # rungs that differ only in the choice of epoch share their trainings
+        test, trained = lives[split.test], {}  # rungs that differ only in the choice of epoch share their trainings
         for rung in self.ladder.rungs:
-            if not (split.train or rung.interleaved):
+            if not (names := (split.test,) if rung.interleaved else split.train):
                 continue
-            training, tested = _rows_of(rung, split, lives)
-            wanted = [labels[name][rows] for name, rows in training.items()]
-            if (key := (rung.mapping, rung.interleaved)) not in trained:
-                mapped = {name: rung.mapping(recipe.inputs, lives[name].rows) for name in {*training, split.test}}
-                inputs = [mapped[name][rows] for name, rows in training.items()]
-                job = Training(
-                    replace(recipe, steps=rung.steps or recipe.steps), inputs, wanted, mapped[split.test][tested]
-                )
-                trained[key] = outputs_by_epoch(f"{method}, {rung.name}", job, settings)
+            chosen = _every_third(rung, test)
+            tested = np.arange(len(test.rows)) if chosen is None else np.flatnonzero(~chosen)
+            wanted = [labels[name] for name in names]
+            if (key := (rung.mapping, rung.interleaved, rung.steps)) not in trained:
+                *inputs, read = (rung.mapping(recipe.inputs, lives[name].rows) for name in (*names, split.test))
+                training = Training(replace(recipe, steps=rung.steps or recipe.steps), inputs, wanted, read, chosen)
+                trained[key] = outputs_by_epoch(f"{method}, {rung.name}", training, settings)[..., tested]
             outputs = trained[key][:, -1]
             if rung.best_epoch:
                 best = ((trained[key] - labels[split.test][tested]) ** 2).mean(axis=2).argmin(axis=1)
                 outputs = trained[key][np.arange(len(best)), best]
-            rms = lives[split.test].rms
-            limits = np.concatenate([lives[name].rms for name in training]) if rung is LIVE else rms
+            limits = np.concatenate([lives[name].rms for name in names]) if rung is LIVE else test.rms
             yardsticks = {
-                "constant": np.full(len(tested), np.concatenate(wanted).mean()),
-                "scaled_rms": 1 - unit_range(rms, limits)[tested],
+                "constant": np.full(len(tested), np.concatenate(wanted).mean(where=True if chosen is None else chosen)),
+                "scaled_rms": 1 - unit_range(test.rms, limits)[tested],
             }
             yield _Result(rung, tested, outputs, yardsticks)
 
@@ -178,13 +175,11 @@ class Comparison:
         ]
 
 
-def _rows_of(rung: Rung, split: Split, lives: Mapping[str, Life]) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The numbers of the rows that train, by bearing, and of the test bearing's rows that are scored."""
-    rows = {name: np.arange(len(life.rows)) for name, life in lives.items()}
+def _every_third(rung: Rung, life: Life) -> np.ndarray | None:
+    """Which rows of the test bearing end a training sample, if the rung is interleaved."""
     if not rung.interleaved:
-        return {name: rows[name] for name in split.train}, rows[split.test]
-    thirds = (rows[split.test] if rung.interleaved == "rows" else lives[split.test].recordings) % 3 == 0
-    return {split.test: np.flatnonzero(thirds)}, np.flatnonzero(~thirds)
+        return None
+    return (np.arange(len(life.rows)) if rung.interleaved == "rows" else life.recordings) % 3 == 0
 
 
 def _scores(truth: np.ndarray, outputs: np.ndarray) -> dict[str, float]:

@@ -45,17 +45,21 @@ class Network:
         *,
         seed: int,
         device: str,
+        chosen: np.ndarray | None = None,
         on_epoch: Callable[[Any], object] = lambda module: None,
     ) -> "Network":
-        """Train each member in turn. `on_epoch` is given its torch module after each epoch."""
-        nets, rows = require_nets(), np.concatenate(inputs)
+        """Train each member in turn, on the samples that end at the `chosen` rows, by default all.
+
+        `on_epoch` is given the member's torch module after each epoch.
+        """
+        nets, rows, kept = require_nets(), np.concatenate(inputs), slice(None) if chosen is None else chosen
         with progress.task("Training", recipe.epochs * recipe.members) as advance:
             members = [
                 nets.fit(
                     _architecture(recipe),
                     rows,
-                    samples_of([len(life) for life in inputs], recipe.steps),
-                    np.concatenate(labels),
+                    samples_of([len(life) for life in inputs], recipe.steps)[kept],
+                    np.concatenate(labels)[kept],
                     epochs=recipe.epochs,
                     batch_size=recipe.batch_size,
                     learning_rate=recipe.learning_rate,
