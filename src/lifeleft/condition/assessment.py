@@ -20,7 +20,7 @@ from lifeleft.condition.panel import Panel
 from lifeleft.condition.pooling import Pooled, Pooling
 from lifeleft.condition.rules import KELVIN, Kind
 from lifeleft.condition.sensors import Checked, Sensors
-from lifeleft.condition.states import DAY_S, HOUR_S, held
+from lifeleft.condition.states import DAY_S, HOUR_S, changes, held
 from lifeleft.data.history import Asset
 from lifeleft.data.indicators import Indicator
 
@@ -136,7 +136,7 @@ class Assessor:
 
         # What the forecaster counts from.
         pooled = self.pooling.update(self.panel.indicators, values, risen)
-        other_quantity = np.diff(pooled.rank, prepend=self.latest["rank"] or pooled.rank[0]) != 0
+        other_quantity = changes(pooled.rank, self.latest["rank"] or pooled.rank[0])
         self.latest["rank"] = int(pooled.rank[-1])
         wear = self.onset.update(pooled.measures, pooled.doubt, times.watched_s, times.restarted, anew | other_quantity)
         return Assessment(

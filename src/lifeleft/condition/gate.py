@@ -102,8 +102,7 @@ class Gate(Detector):
         """`anew` marks the recordings from which levels no longer compare with earlier ones."""
         self.levels = grown(self.levels, len(values))
         found = Gated(np.empty(len(log), np.int8), np.empty(len(log), bool), np.zeros(values.shape, bool))
-        overall, peaks = (np.flatnonzero(rules["kind"] == kind) for kind in (Kind.OVERALL, Kind.PEAK))
-        _gate(self.state, self.levels, values, rules, overall, peaks, log, anew, *found)
+        _gate(self.state, self.levels, values, rules, log, anew, *found)
         return found
 
 
@@ -113,17 +112,16 @@ def _gate(
     levels: np.ndarray,
     values: np.ndarray,
     rules: np.ndarray,
-    overall: np.ndarray,
-    peaks: np.ndarray,
     log: np.ndarray,
     anew: np.ndarray,
     modes: np.ndarray,
     turning: np.ndarray,
     dropped: np.ndarray,
 ) -> None:
-    state, rpm, log_rpm = states[0], np.nan, np.nan
+    state, rpm, log_rpm, now = states[0], np.nan, np.nan, np.empty(len(values))
     for row in range(len(log)):
-        entry, now = log[row], values[:, row]
+        entry = log[row]
+        given, above_zero = _take_levels(values, row, rules, now)
         if abs(entry["rpm"]) != rpm:
             rpm = abs(entry["rpm"])
             log_rpm = np.log(rpm) if rpm >= 1 else np.nan
@@ -134,27 +132,26 @@ def _gate(
         gap_s, state["time_s"] = entry["time_s"] - state["time_s"], entry["time_s"]
         if anew[row]:
             _forget(state, levels)
-        places = overall if _any_known(now, overall) else peaks
         slower = min(0.0, log_rpm - state["usual_log_rpm"]) if state["count"] and rpm >= 1 else 0.0
-        reading = _against_references(now, levels, rules, places, _SPEED_EXPONENT * slower)
+        reading = _against_references(now, levels, rules, _SPEED_EXPONENT * slower)
         if entry["running"] == 0 or rpm < 1:
             stands = not (state["count"] > _FEW_READINGS and reading.known and reading.lowest > _PLAINLY_RUNNING)
         else:
             stands = slower < _CRAWL and state["count"] > _FEW_READINGS
         if stands:
             mode = Mode.STOPPED
-        elif not _any_finite(now, places):
-            mode = Mode.ZERO if _any_known(now, places) else Mode.MISSING
+        elif not above_zero:
+            mode = Mode.ZERO if given else Mode.MISSING
         elif not reading.known:
             mode = Mode.RUNNING
         elif _is_low(state, reading, told):
             mode = _low_mode(state, reading, rpm, told)
         else:
-            mode = _high_mode(state, reading, levels, rules, now, places, log_rpm, gap_s, told)
+            mode = _high_mode(state, reading, levels, rules, now, log_rpm, gap_s, told)
         if mode == Mode.FIRST or mode == Mode.STARTED:
             _forget(state, levels)
         if mode <= Mode.STARTED:
-            for place in places:
+            for place in range(len(now)):
                 level = levels[place]
                 dropped[place, row] = level["count"] and now[place] - level["running"] < DROP_OUT + 2 * slower
                 if np.isfinite(now[place]) and not dropped[place, row]:
@@ -166,27 +163,21 @@ def _gate(
 
 
 @inlined
-def _any_known(now: np.ndarray, places: np.ndarray) -> bool:
-    known = False
-    for place in places:
-        known |= not np.isnan(now[place])
-    return known
+def _take_levels(values: np.ndarray, row: int, rules: np.ndarray, now: np.ndarray) -> tuple[bool, bool]:
+    """Fill `now` with the overall levels, or with none the peaks. Says whether any is given, and any is above 0."""
+    given = above_zero = False
+    for kind in range(Kind.PEAK.value + 1):
+        if not given:
+            for place in range(len(now)):
+                now[place] = values[place, row] if rules[place]["kind"] == kind else np.nan
+                given, above_zero = given or not np.isnan(now[place]), above_zero or np.isfinite(now[place])
+    return given, above_zero
 
 
 @inlined
-def _any_finite(now: np.ndarray, places: np.ndarray) -> bool:
-    finite = False
-    for place in places:
-        finite |= np.isfinite(now[place])
-    return finite
-
-
-@inlined
-def _against_references(
-    now: np.ndarray, levels: np.ndarray, rules: np.ndarray, places: np.ndarray, expected: float
-) -> _Reading:
+def _against_references(now: np.ndarray, levels: np.ndarray, rules: np.ndarray, expected: float) -> _Reading:
     known, total, highest, lowest, fall, start, unrisen = 0, 0.0, -np.inf, np.inf, 0.0, 0.0, True
-    for place in places:
+    for place in range(len(now)):
         level = levels[place]
         if level["count"] and np.isfinite(now[place]):
             ratio = now[place] - level["running"] - expected
@@ -225,7 +216,6 @@ def _high_mode(
     levels: np.ndarray,
     rules: np.ndarray,
     now: np.ndarray,
-    places: np.ndarray,
     log_rpm: float,
     gap_s: float,
     told: bool,
@@ -237,7 +227,7 @@ def _high_mode(
         return Mode.RUNNING
     if dense and state["count"] < _FEW_READINGS:
         return Mode.FIRST
-    stood, shaken = _could_stand(levels, rules, now, places, log_rpm)
+    stood, shaken = _could_stand(levels, rules, now, log_rpm)
     same_speed = not abs(log_rpm - state["usual_log_rpm"]) > _UNRISEN
     if stood and same_speed and (reading.lowest > _NO_FAULT_JUMPS or (not told and state["count"] <= _FEW_READINGS)):
         state["start_share"] += 1 / _START_READINGS if dense else 1
@@ -253,13 +243,11 @@ def _high_mode(
 
 
 @inlined
-def _could_stand(
-    levels: np.ndarray, rules: np.ndarray, now: np.ndarray, places: np.ndarray, log_rpm: float
-) -> tuple[bool, bool]:
+def _could_stand(levels: np.ndarray, rules: np.ndarray, now: np.ndarray, log_rpm: float) -> tuple[bool, bool]:
     """Whether the references are those of a machine at rest, and of one that others shake."""
     slow = _FLOOR_EXPONENT * min(0.0, log_rpm - np.log(_RATED_RPM)) if np.isfinite(log_rpm) else 0.0
     standing, shaken, known = True, True, False
-    for place in places:
+    for place in range(len(now)):
         rule, level = rules[place], levels[place]["running"] - slow
         if np.isfinite(now[place] + rule["standing"]):
             standing, shaken, known = standing and level < rule["standing"], shaken and level < rule["shaken"], True

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from lifeleft.condition.assessment import Assessment
+from lifeleft.condition.baseline import Risen
 from lifeleft.condition.confirmation import Alarm
 from lifeleft.condition.rules import Kind
 from lifeleft.condition.states import held
 from lifeleft.diagnosis import BearingSign
+from lifeleft.jit import exact_kernel
 
 RUNGS = np.log([1.3, 1.6, 2, 3, 5, 8])
 """Rises whose times are kept, so that a neighbour can be set against what the bearing was like earlier."""
@@ -51,29 +53,65 @@ def from_plain(plain: dict[str, Any]) -> np.ndarray:
     return np.array([tuple(np.array(plain[name], float) for name in EVIDENCE.names or ())], EVIDENCE)
 
 
-def evidence_of(seen: Assessment, times_s: np.ndarray, alarmed: np.ndarray, before: np.void) -> np.ndarray:
-    """For each recording, going on from the evidence at the one `before`."""
-    found, risen = np.empty(len(times_s), EVIDENCE), seen.risen
-    overall, shapes = seen.panel.of_kind(Kind.OVERALL), seen.panel.of_kind(Kind.SHAPE)
-    rise = np.fmax.reduce(np.where(seen.of_the_bearing[overall], risen.smooth[overall], np.nan), initial=np.nan)
-    rise = held(rise, ~np.isnan(rise), before["rise"])
-    recent = np.where(seen.alarms[shapes] >= Alarm.DEGRADING, risen.rise[shapes], risen.smooth[shapes])
-    showing = np.fmax(recent, risen.smooth[shapes]) > risen.degrading[shapes] / 2
-    impacts = np.where(showing, np.maximum(risen.smooth[shapes], RUNGS[0]), 0).max(axis=0, initial=0)
-    found["time_s"], found["began_s"], found["rise"], found["hot"] = times_s, before["began_s"], rise, seen.hot
-    found["alarm_s"] = _since(times_s, alarmed, before["alarm_s"])
-    found["impacts"] = held(impacts, seen.usable, before["impacts"])
-    found["part"] = held(seen.lines.sign, seen.lines.sign > 0, before["part"]) * (seen.lines.alarm >= Alarm.DEGRADING)
-    for rung, height in enumerate(RUNGS):
-        found["risen_s"][:, rung] = _since(times_s, rise > height, before["risen_s"][rung])
+def evidence_of(
+    seen: Assessment, times_s: np.ndarray, alarmed: np.ndarray, before: np.ndarray, *, every_row: bool
+) -> np.ndarray:
+    """At every recording or only at the last, going on from the evidence `before`."""
+    found, kinds, lines = (
+        np.empty(len(times_s) if every_row else 1, EVIDENCE),
+        seen.panel.rules["kind"].copy(),
+        seen.lines,
+    )
+    parts = held(lines.sign, lines.sign > 0, before["part"][0]) * (lines.alarm >= Alarm.DEGRADING.value)
+    _gather(
+        before.copy(),
+        times_s.copy(),
+        alarmed,
+        seen.hot,
+        parts,
+        kinds,
+        seen.of_the_bearing,
+        seen.alarms,
+        seen.risen,
+        found,
+    )
     return found
 
 
-def _since(times_s: np.ndarray, holds: np.ndarray, since_before_s: float) -> np.ndarray | float:
-    if not holds.any():
-        return np.nan
-    begins = holds & ~np.append(np.isfinite(since_before_s), holds[:-1])
-    return np.where(holds, held(times_s, begins, since_before_s), np.nan)
+@exact_kernel
+def _gather(
+    latest: np.ndarray,
+    times_s: np.ndarray,
+    alarmed: np.ndarray,
+    hot: np.ndarray,
+    parts: np.ndarray,
+    kinds: np.ndarray,
+    of_the_bearing: np.ndarray,
+    alarms: np.ndarray,
+    risen: Risen,
+    found: np.ndarray,
+) -> None:
+    now, risen_s = latest[0], latest[0]["risen_s"]
+    for row in range(len(times_s)):
+        rise = impacts = -np.inf
+        for place in range(len(kinds)):
+            smooth = risen.smooth[place, row]
+            if kinds[place] == Kind.OVERALL and of_the_bearing[place, row] and smooth > rise:
+                rise = smooth
+            elif kinds[place] == Kind.SHAPE and not np.isnan(smooth):
+                recent = max(smooth, risen.rise[place, row]) if alarms[place, row] >= Alarm.DEGRADING else smooth
+                impacts = max(impacts, max(smooth, RUNGS[0]) if recent > risen.degrading[place, row] / 2 else 0)
+        now["rise"], now["impacts"] = (
+            rise if rise > -np.inf else now["rise"],
+            impacts if impacts >= 0 else now["impacts"],
+        )
+        now["time_s"], now["part"], now["hot"] = times_s[row], parts[row], hot[row]
+        now["alarm_s"] = np.fmin(now["alarm_s"], times_s[row]) if alarmed[row] else np.nan
+        for rung in range(len(RUNGS)):
+            risen_s[rung] = np.fmin(risen_s[rung], times_s[row]) if now["rise"] > RUNGS[rung] else np.nan
+        if len(found) > 1:
+            found[row] = now
+    found[-1] = now
 
 
 def echoes(own: np.ndarray, other: np.ndarray) -> np.ndarray:

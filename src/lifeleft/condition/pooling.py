@@ -67,7 +67,7 @@ class Pooling(Detector):
             values.shape[1],
         )
         measures = np.full((MEASURES if members["measure"].any() else 1, count), np.nan)
-        level, baseline, rise, doubt = np.full((4, count), np.nan)
+        level, baseline, rise, doubt = (np.full(count, np.nan) for _ in range(4))
         found = Pooled(np.empty(count, np.int8), level, baseline, rise, doubt, measures)
         _pool(self.state, self.directions["power"], members, values, risen, found)
         return found

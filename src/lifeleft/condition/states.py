@@ -4,6 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from lifeleft.jit import exact_kernel
+
 HOUR_S, DAY_S = 3600.0, 86400.0
 
 
@@ -27,12 +29,32 @@ class Detector:
 
 def grown(records: np.ndarray, count: int) -> np.ndarray:
     """With blank records added for the indicators that have newly appeared."""
-    return records if len(records) == count else np.append(records, np.zeros(count - len(records), records.dtype))
+    if len(records) == count:
+        return records
+    longer = np.zeros(count, records.dtype)
+    if len(records):
+        longer[: len(records)] = records
+    return longer
 
 
-def held(values: np.ndarray, known: np.ndarray, before: Any) -> np.ndarray:
+def held(values: np.ndarray, known: np.ndarray, before: float) -> np.ndarray:
     """At each place the latest known value, and `before` until there is one."""
-    if known.all():
-        return values
-    latest = np.maximum.accumulate(np.where(known, np.arange(len(values)), -1))
-    return np.where(latest < 0, before, values[latest])
+    found = values.astype(float)
+    _hold(found, known.copy(), float(before))
+    return found
+
+
+@exact_kernel
+def _hold(values: np.ndarray, known: np.ndarray, latest: float) -> None:
+    for row in range(len(values)):
+        if known[row]:
+            latest = values[row]
+        values[row] = latest
+
+
+def changes(values: np.ndarray, before: Any) -> np.ndarray:
+    """Where each value differs from the one before it."""
+    changed = np.empty(len(values), bool)
+    changed[0] = values[0] != before
+    np.not_equal(values[1:], values[:-1], out=changed[1:])
+    return changed

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from lifeleft.condition import machine, pooling
 from lifeleft.condition.assessment import Assessment
 from lifeleft.condition.confirmation import Alarm
 from lifeleft.condition.limits import NO_ZONE, ZONES, zones
 from lifeleft.condition.rules import Kind
+from lifeleft.condition.states import changes
 from lifeleft.condition.verdict import ACTIONS, STATES, Action, State, Verdicts
 from lifeleft.data.geometry import fault_orders, has_rollers
 from lifeleft.data.history import Asset, Event, History
@@ -18,10 +18,7 @@ from lifeleft.data.times import stamp
 from lifeleft.forecast import reasons
 from lifeleft.forecast.alarm import Policy
 from lifeleft.forecast.results import FORECAST_FIELDS, QUANTILES, Answer
-
-_STATES, _ACTIONS = pl.Series(STATES, dtype=pl.Enum(STATES)), pl.Series(ACTIONS, dtype=pl.Enum(ACTIONS))
-_MODE_REASONS = pl.Series([None, reasons.USABLE_AGAIN, None, None, *reasons.UNUSABLE.values()])
-_USABLE_AGAIN = 1
+from lifeleft.forecast.rows import Rows
 
 
 class Outlook(NamedTuple):
@@ -51,6 +48,12 @@ def l10_s(rating_n: float, load_n: float, rpm: float, *, rollers: bool) -> float
     return (rating_n / load_n) ** (10 / 3 if rollers else 3) * 1e6 * 60 / rpm
 
 
+def _compact(values: np.ndarray) -> np.ndarray:
+    """Most columns of a sound fleet are empty, and need take no memory."""
+    empty = np.isnan(values[-1]) and np.isnan(values).all()
+    return np.broadcast_to(np.nan, values.shape) if empty else values
+
+
 @dataclass
 class Narrator:
     """Gives each change its reason, and remembers the last."""
@@ -61,35 +64,38 @@ class Narrator:
     reason: str = ""
     onset_time_s: float | None = None
 
-    def table(self, batch: Batch, asset: Asset, policy: Policy) -> pl.DataFrame:
-        seen, outlook, usable = batch.seen, batch.outlook, batch.seen.usable
-        in_g = seen.pooled.rank == pooling.ACCELERATION
-        columns = {
+    def rows(self, batch: Batch, asset: Asset, policy: Policy) -> Rows:
+        pooled, outlook = batch.seen.pooled, batch.outlook
+        in_g = pooled.rank == pooling.ACCELERATION
+        numbers = {
             "time_s": batch.history.log["time_s"],
-            "age_s": batch.signs["age_s"],
+            "age_s": batch.signs["age_s"].copy(),
             "health": outlook.health,
-            "state": _STATES.gather(np.where(usable, batch.verdicts.state, State.UNUSABLE)),
-            "action": _ACTIONS.gather(batch.verdicts.action),
             **dict(zip(QUANTILES, outlook.quantiles_s, strict=True)),
-            **({"failure_chance": outlook.within_horizon} if policy.horizon_s else {}),
-            **({} if outlook.to_limit_s is None else {"to_limit_s": outlook.to_limit_s}),
-            "level": seen.pooled.level,
-            "level_g": np.where(in_g, seen.pooled.level, np.nan),
-            "baseline_g": batch.signs["baseline_g"],
-            "rise": np.exp(seen.pooled.rise),
-            **({} if outlook.fraction is None else {"fraction": outlook.fraction}),
-            "reason": self._reasons(batch, asset, policy),
+            "failure_chance": outlook.within_horizon if policy.horizon_s else None,
+            "to_limit_s": outlook.to_limit_s,
+            "level": pooled.level,
+            "level_g": pooled.level if in_g.all() else np.where(in_g, pooled.level, np.nan),
+            "baseline_g": batch.signs["baseline_g"].copy(),
+            "rise": np.exp(pooled.rise),
+            "fraction": outlook.fraction,
         }
-        return pl.DataFrame(columns, nan_to_null=True)
+        return Rows(
+            np.where(batch.seen.usable, batch.verdicts.state, State.UNUSABLE.value),
+            batch.verdicts.action,
+            {name: _compact(values) for name, values in numbers.items() if values is not None},
+            self._reasons(batch, asset, policy),
+        )
 
-    def _reasons(self, batch: Batch, asset: Asset, policy: Policy) -> pl.Series:
+    def _reasons(self, batch: Batch, asset: Asset, policy: Policy) -> dict[int, str]:
         seen, (states, actions, causes) = batch.seen, batch.verdicts
         modes = seen.mode * ~seen.usable
-        switched = modes != np.append(self.unusable_mode, modes[:-1])
-        column = _MODE_REASONS.gather(np.maximum(modes, _USABLE_AGAIN) * switched)
+        switched = changes(modes, self.unusable_mode)
+        told = {
+            row: reasons.UNUSABLE.get(modes[row], reasons.USABLE_AGAIN) for row in np.flatnonzero(switched).tolist()
+        }
         self.unusable_mode, dated = int(modes[-1]), batch.history.clock == "calendar"
-        changed = (states != np.append(self.state, states[:-1])) | (actions != np.append(self.action, actions[:-1]))
-        told = {}
+        changed = changes(states, self.state) | changes(actions, self.action)
         for row in np.flatnonzero(changed | (seen.usable & (seen.readings == 1))).tolist():
             state, action = int(states[row]), int(actions[row])
             if seen.readings[row] and (state != self.state or (seen.readings[row] == 1 and seen.usable[row])):
@@ -104,15 +110,15 @@ class Narrator:
             elif seen.usable[row]:
                 told[row] = reasons.concern(seen, row, asset.machine_class) or "the readings are back to normal"
             self.state, self.action = state, action
-        return column.scatter(list(told), list(told.values())) if told else column
+        return told
 
-    def answer(self, before: Answer, batch: Batch, table: pl.DataFrame, asset: Asset, policy: Policy) -> Answer:
+    def answer(self, before: Answer, batch: Batch, rows: Rows, asset: Asset, policy: Policy) -> Answer:
         """The bearing as at the last usable recording, with the action and the sensor as at the very last."""
         seen, dated = batch.seen, batch.history.clock == "calendar"
         found: dict[str, Any] = {}
         if (usable := np.flatnonzero(seen.usable)).size:
             row = int(usable[-1])
-            found = _at(batch, table.row(row, named=True), row, asset) | {"horizon_s": policy.horizon_s}
+            found = _at(batch, rows.at(row), row, asset) | {"horizon_s": policy.horizon_s}
         if found or before.age_s is not None:
             found |= {"state": STATES[self.state], "reason": self.reason, "onset_time_s": self.onset_time_s}
             found["onset_time"] = stamp(self.onset_time_s) if dated and self.onset_time_s is not None else None

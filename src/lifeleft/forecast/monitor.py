@@ -102,18 +102,18 @@ class Monitor:
         notes.check_unit(model, asset, history.name, signs["baseline_g"][seen.readings >= BASELINE_RECORDINGS])
         outlook, advice, unlike = memory.forecaster.update(model, asset, policy, seen, signs, measurements)
         batch = Batch(history, seen, signs, memory.verdict.update(seen, advice), outlook)
-        table = memory.narrator.table(batch, asset, policy)
-        answer = memory.narrator.answer(memory.answer, batch, table, asset, policy)
+        rows = memory.narrator.rows(batch, asset, policy)
+        answer = memory.narrator.answer(memory.answer, batch, rows, asset, policy)
         alarmed, dated = batch.verdicts.state >= State.DEGRADING, history.clock == "calendar"
         noted = notes.model_notes(model, asset, signs["baseline_g"][-1], unlike)
         noted += memory.notes.update(history, measurements, seen, alarmed, dated)
         times_s, plain = history.log["time_s"], memory.answer.evidence
         before = machine.from_plain(plain) if plain else machine.blank(times_s[0])
-        evidence = machine.evidence_of(seen, times_s, alarmed, before[0])
+        evidence = machine.evidence_of(seen, times_s, alarmed, before, every_row=bool(history.machine))
         memory.answer = replace(answer, notes=noted, evidence=machine.as_plain(evidence[-1]))
         self.answer = answers.after_events(memory.answer, history.events_since, model.trained)
         kept = evidence if history.machine else None
-        return Forecast(table, self.answer, history, measurements, model.knowledge.validation, policy, kept)
+        return Forecast(rows, self.answer, history, measurements, model.knowledge.validation, policy, kept)
 
     def dump(self) -> str:
         """The monitor's state as JSON, of a bounded size. The model is not part of it."""

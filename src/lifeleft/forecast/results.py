@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from lifeleft.features.extraction import Measurements
 from lifeleft.files import write_table
 from lifeleft.forecast import wording
 from lifeleft.forecast.alarm import Policy
+from lifeleft.forecast.rows import Rows
 
 ACTIONS = verdict.ACTIONS[::-1]
 """The most urgent first."""
@@ -96,8 +98,7 @@ class Answer:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Forecast:
-    table: pl.DataFrame
-    """A row for each recording."""
+    rows: Rows
     answer: Answer
     history: History
     measurements: Measurements
@@ -111,9 +112,14 @@ class Forecast:
     def __repr__(self) -> str:
         return f"Forecast({self.answer.name!r}: {self.answer.sentence})"
 
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """A row for each recording."""
+        return self.rows.table()
+
     @property
     def usable(self) -> np.ndarray:
-        return (self.table["state"] != "unusable").to_numpy()
+        return self.rows.state != verdict.State.UNUSABLE.value
 
     @property
     def changes(self) -> pl.DataFrame:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from lifeleft.condition import machine
+from lifeleft.condition.verdict import Action, State
 from lifeleft.forecast.results import FORECAST_FIELDS, Answer, Forecast
+from lifeleft.forecast.rows import Rows
 
 _NONE, _RENEWED = -1, "{}, on the same machine, has been renewed, and the vibration here has fallen with it"
 _FELT = "it feels the fault of {}, on the same machine, and shows none of its own"
@@ -62,7 +63,7 @@ def _as_echo(answer: Answer, source: str, renewed: bool) -> Answer:
 def forecasts_together(forecasts: Sequence[Forecast]) -> list[Forecast]:
     """The same for the answers and for every row, each from what the other bearings had shown by then."""
     machines = [each.history.machine for each in forecasts]
-    tables = [each.table for each in forecasts]
+    judged = [each.rows for each in forecasts]
     for together in _machines(machines):
         known = {place: rows for place in together if (rows := forecasts[place].evidence) is not None}
         for place, own in known.items():
@@ -71,31 +72,27 @@ def forecasts_together(forecasts: Sequence[Forecast]) -> list[Forecast]:
                 sources, renewed = _sources(own[alarmed], others)
                 felt = sources != _NONE
                 names = [forecasts[each].answer.name for each in sources[felt]]
-                tables[place] = _with_echoes(tables[place], alarmed[felt], names, renewed[felt])
+                judged[place] = _with_echoes(judged[place], alarmed[felt], names, renewed[felt])
     answers = judged_together([each.answer for each in forecasts], machines)
-    return [replace(each, table=table, answer=a) for each, table, a in zip(forecasts, tables, answers, strict=True)]
+    return [replace(each, rows=rows, answer=a) for each, rows, a in zip(forecasts, judged, answers, strict=True)]
 
 
 def _as_of(evidence: np.ndarray, times_s: np.ndarray) -> np.ndarray:
     return np.append(machine.blank(-np.inf), evidence)[np.searchsorted(evidence["time_s"], times_s, side="right")]
 
 
-def _with_echoes(table: pl.DataFrame, rows: np.ndarray, sources: list[str], renewed: np.ndarray) -> pl.DataFrame:
-    if not rows.size:
-        return table
-    echo = np.zeros(len(table), bool)
-    echo[rows] = True
-    reasons = table["reason"].clone().scatter(rows, None)
-    for first in np.flatnonzero(np.diff(rows, prepend=-2) > 1).tolist():
-        reasons.scatter(int(rows[first]), (_RENEWED if renewed[first] else _FELT).format(sources[first]))
-    if (ended := np.flatnonzero(echo[:-1] & ~echo[1:]) + 1).size:
-        own_again = table["state"].gather(ended).is_in(["degrading", "critical"]).to_numpy()
-        reasons.scatter(ended[own_again], "no other bearing of the machine explains its alarm")
-    usable = rows[(table["state"].gather(rows) != "unusable").to_numpy()]
-    actions = pl.Series(np.where(renewed, "remeasure", "inspect_machine"), dtype=table["action"].dtype)
-    return table.with_columns(
-        table["state"].clone().scatter(usable, "healthy"),
-        table["action"].clone().scatter(rows, actions),
-        *(table[name].clone().scatter(rows, None) for name in (*FORECAST_FIELDS, "health") if name in table),
-        reasons,
-    )
+def _with_echoes(rows: Rows, felt: np.ndarray, sources: list[str], renewed: np.ndarray) -> Rows:
+    echo, action = np.zeros(len(rows.state), bool), rows.action.copy()
+    echo[felt], action[felt] = True, np.where(renewed, Action.REMEASURE, Action.INSPECT_MACHINE)
+    state = np.where(echo & (rows.state != State.UNUSABLE), State.HEALTHY.value, rows.state)
+    reasons = {row: reason for row, reason in rows.reasons.items() if not echo[row] or state[row] == State.UNUSABLE}
+    for first in np.flatnonzero(np.diff(felt, prepend=-2) > 1).tolist():
+        reasons[int(felt[first])] = (_RENEWED if renewed[first] else _FELT).format(sources[first])
+    for row in (np.flatnonzero(echo[:-1] & ~echo[1:]) + 1).tolist():
+        if action[row] >= Action.PLAN_REPLACEMENT:
+            reasons[row] = "no other bearing of the machine explains its alarm"
+    numbers = {
+        name: np.where(echo, np.nan, values) if name in (*FORECAST_FIELDS, "health") else values
+        for name, values in rows.numbers.items()
+    }
+    return Rows(state, action, numbers, reasons)
