@@ -30,6 +30,7 @@ def test_withdrawing_recordings_includes_both_ends_and_lifts_their_alarm(client)
     post_table(client, "pump", trend(FAILING))
     assert client.get(PUMP).json()["action"] == "replace"
     span = {"from": START_S + 200 * 3600, "to": "2023-12-01T13:13:20Z"}
+    assert client.get(f"{PUMP}/recordings", params=span).json()["count"] == 200
     assert client.delete(f"{PUMP}/recordings", params=span, headers={"X-User": "Zo%C3%AB"}).json() == {"withdrawn": 200}
     assert (client.get(PUMP).json()["action"], len(client.get(f"{PUMP}/forecasts").json())) == ("none", 200)
     assert [(each["what"], each["by"]) for each in client.get(f"{PUMP}/journal").json()] == [
@@ -88,6 +89,9 @@ def test_files_sent_in_a_loop_with_no_times_are_refused(client):
     ]
     assert [each.status_code for each in replies] == [201, 422, 422, 422]
     assert '"time"' in replies[1].json()["detail"]
+    assert client.post("/api/assets/fan/recordings?untimed=refuse", json={"rms": 1}).status_code == 428
+    both = [client.post("/api/assets/fan/recordings", json={name: 1}).json() for name in ("x_rms", "y_rms")]
+    assert both[0] == both[1]
 
 
 def test_names_that_look_alike_are_one_asset_and_a_slash_needs_no_escape(client):
@@ -154,6 +158,7 @@ def test_an_acknowledgement_and_a_shelving_end_when_it_gets_worse(client):
     assert [each["name"] for each in client.get("/api/assets?needs_action=true").json()] == ["all"]
     post_table(client, "pump", trend(FAILING))
     assert (client.get(PUMP).json()["acknowledged"], client.get(PUMP).json()["shelved"]) == (None, None)
+    assert "worse" in client.put(f"{PUMP}/acknowledgement", json={"action": "plan_replacement"}).json()["detail"]
 
 
 def test_a_model_is_trained_on_the_plants_own_lives(client):

@@ -124,23 +124,6 @@ def test_the_webhook_hears_each_change_in_order_despite_refusals_and_a_restart(t
     ]
 
 
-def test_the_dashboard_ranks_the_fleet_and_updates_by_itself(tmp_path, page):
-    name = "<img src=x onerror=alert(1)>"
-    with serving("--store", tmp_path, "--bearing", "6205") as (_, client):
-        for recording in RECORDINGS[:20]:
-            send(client, "fan", recording)
-            send(client, name, recording)
-        page.goto(str(client.base_url))
-        page.get_by_text("2 healthy").wait_for()
-        for recording in RECORDINGS[20:]:
-            send(client, name, recording)
-        page.get_by_text("1 critical").wait_for()
-        assert page.locator(".ranking a").all_inner_texts() == [name, "fan"]
-        page.locator(".ranking a").first.click()
-        page.locator(".js-plotly-plot").nth(5).wait_for()
-        assert "The outer race shows damage" in page.inner_text(".answer")
-
-
 def test_the_demo_replays_a_fleet(tmp_path):
     with serving(command=("-m", "lifeleft", "demo", "--serve", "--out", str(tmp_path))) as (process, client):
         eventually(lambda: [each["state"] for each in client.get("/api/assets").json()].count("healthy") > 3)

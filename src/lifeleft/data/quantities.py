@@ -240,6 +240,3 @@ def as_channel(meaning: Meaning) -> Meaning:
     """With its place taken as one more channel of the same bearing."""
     direction = " ".join(re.findall(r"[^\W_]+", f"{meaning.place} {meaning.direction}".lower()))
     return meaning._replace(place="", direction=direction)
-
-
-quantity_of = meaning_of

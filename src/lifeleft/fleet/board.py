@@ -74,7 +74,7 @@ class Standing(NamedTuple):
             name: value._asdict() if isinstance(value, Handling) else value for name, value in self._asdict().items()
         }
         del own["answer"]
-        return vars(self.answer) | {"sentence": self.answer.sentence} | own
+        return self.answer.to_dict() | own
 
 
 class Held(NamedTuple):
@@ -206,20 +206,22 @@ class Board:
         with self._lock:
             self._untold.update(held.row.entry.id for held, _ in untold)
 
-    def acknowledge(self, name: str, *, by: str = "", note: str = "") -> None:
-        """Say that someone has seen its alarm. That holds until the alarm ends or gets worse."""
-        self._handle(name, "acknowledged", None, by, note)
+    def acknowledge(self, name: str, *, by: str = "", note: str = "", seen: str | None = None) -> None:
+        """Say that someone has seen its alarm, with the action `seen`. That holds until it ends or gets worse."""
+        self._handle(name, "acknowledged", None, by, note, seen)
 
-    def shelve(self, name: str, until_s: float, *, by: str = "", note: str = "") -> None:
+    def shelve(self, name: str, until_s: float, *, by: str = "", note: str = "", seen: str | None = None) -> None:
         """Send no alert of it, and rank it below what needs action, until a time or until it gets worse."""
         if not 0 < until_s - time.time() <= _LONGEST_SHELF_S:
             raise InputError('"until" is a date within the next year')
-        self._handle(name, "shelved", until_s, by, note)
+        self._handle(name, "shelved", until_s, by, note, seen)
 
-    def _handle(self, name: str, how: str, until_s: float | None, by: str, note: str) -> None:
+    def _handle(self, name: str, how: str, until_s: float | None, by: str, note: str, seen: str | None) -> None:
         held, standing = self._current(name)
         if (answer := standing.answer).action == "none":
             raise ConflictError(f"{answer.name} has no alarm")
+        if seen and ACTIONS.index(answer.action) < ACTIONS.index(seen):
+            raise ConflictError(f"{answer.name} has got worse since you looked. {answer.sentence}")
         handling = Handling(by, note, time.time(), until_s, answer.state, answer.action, held.life_s)
         with self.database.transaction():
             standings.put(self.database, held.row.entry.id, **{how: handling._asdict()})

@@ -132,24 +132,27 @@ class Fleet:
 
         What is `watched` takes the place of what was stored at its times. Anything else must not contradict it.
         """
-        with self.database.transaction():
-            entry = self.ensure(name)
-            if arrival.found and (found := entry.found | dict(arrival.found)) != entry.found:
-                entry = self.save(entry._replace(found_json=json.dumps(found)))
-            if watched:
-                return self._store(entry, arrival, watched=True)
-            self.models.check(self.setup(entry).model, arrival)
-            span = recordings.span(self.database, entry.id)
-            if span and (span[1] > CALENDAR_S) != (arrival.span[0] > CALENDAR_S):
-                raise ConflictError(
-                    "an asset's recordings all have dates or all have elapsed times, and this one has the other kind: "
-                    f"it holds {time_in_words(span[0])} to {time_in_words(span[1])}. If those are wrong, withdraw them"
-                )
-            return (
-                self._store_untimed(entry, arrival, span[1])
-                if span and not arrival.timed
-                else self._store(entry, arrival)
+        with self.database.lock:
+            known = self.entry(name)
+            only_raw = bool(known) and not (watched or arrival.found or len(arrival.readings.times_s))
+            with self.database.transaction(redoable=only_raw):
+                return self._accept(known or self.ensure(name), arrival, watched)
+
+    def _accept(self, entry: Entry, arrival: Arrival, watched: bool) -> Receipt:
+        if arrival.found and (found := entry.found | dict(arrival.found)) != entry.found:
+            entry = self.save(entry._replace(found_json=json.dumps(found)))
+        if watched:
+            return self._store(entry, arrival, watched=True)
+        self.models.check(self.setup(entry).model, arrival)
+        span = recordings.span(self.database, entry.id)
+        if span and (span[1] > CALENDAR_S) != (arrival.span[0] > CALENDAR_S):
+            raise ConflictError(
+                "an asset's recordings all have dates or all have elapsed times, and this one has the other kind: "
+                f"it holds {time_in_words(span[0])} to {time_in_words(span[1])}. If those are wrong, withdraw them"
             )
+        return (
+            self._store_untimed(entry, arrival, span[1]) if span and not arrival.timed else self._store(entry, arrival)
+        )
 
     def _store_untimed(self, entry: Entry, arrival: Arrival, last_s: float) -> Receipt:
         """One that comes straight after another is more of the same recording, such as its next axis, or is refused."""

@@ -4,6 +4,7 @@ import contextlib
 import json
 import logging
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,7 +18,9 @@ from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import InputError, StoreError
 from lifeleft.fleet import mirroring
 from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.places import Places
 from lifeleft.fleet.store import assets, messages, recordings
+from lifeleft.fleet.wording import storable
 from lifeleft.reading import discovery
 
 SETTLE_S = 2.0
@@ -92,7 +95,7 @@ class WatchedFolder:
         yield folder
         below = []
         with contextlib.suppress(OSError), os.scandir(folder) as entries:  # reading the folder lists the cause
-            below = [each.name for each in entries if not discovery._NOT_DATA.match(each.name) and _is_folder(each)]
+            below = [each.name for each in entries if not discovery.is_passed_over(each.name) and _is_folder(each)]
         for name in sorted(below):
             yield from self._walk(folder / name, seen, depth + 1)
 
@@ -115,7 +118,7 @@ class WatchedFolder:
     def _place(self, path: Path) -> str:
         """As `predict` names a folder's history."""
         place = path.relative_to(self.root).as_posix() if path != self.root else path.name
-        return _text(place)
+        return storable(place)
 
     def _mirror(self, folder: Path, listing: _Listing, changing: set[str]) -> dict[str, str]:
         """Returns what could not be taken, and why."""
@@ -125,30 +128,27 @@ class WatchedFolder:
             return self._stop.is_set() or any(path in changing or path not in listing for path in paths)
 
         problems: dict[str, str] = {}
-        before, found = self._assets.get(folder, set()), []
-        with _listed(problems, self._place(folder)):
-            found = _in_folder(self.root, folder, self._given(folder)) if os.path.isdir(folder) else []  # noqa: PTH112
-        self._assets[folder] = set()
+        found: list[tuple[History, list[Event]]] = []
+        with _listed(problems, own_place := self._place(folder)):
+            if folder.is_dir():
+                found = discovery.in_folder(self.root, folder, self._given(folder))
+        before, self._assets[folder] = self._assets.get(folder, set()), set()
+        places = Places(self.fleet, own_place, [history for history, _ in found])
         for history, events in found:
-            with _listed(problems, place := self._place_of(history, folder, alone=len(found) == 1)):
-                self._assets[folder].add((entry := mirroring.entry_at(self.fleet, place)).id)
-                mirroring.mirror(self.fleet, entry, history, _checked(history, events), postponed)
+            with _listed(problems, history.name):
+                _check(history, events)
+                self._assets[folder].add((entry := places.entry_of(history)).id)
+                mirroring.mirror(self.fleet, entry, history, events, postponed, places.origin_of(history))
                 problems |= self._skipped(entry.id, history)
         for asset in before - self._assets[folder]:
             self.fleet.mirrored_s.pop(asset, None)
         return problems
 
-    def _place_of(self, history: History, folder: Path, *, alone: bool) -> str:
-        """A lone table in a folder goes to the asset that bears the folder's name, if there is one."""
-        own, folders = _text(history.name), self._place(folder)
-        if alone and not assets.placed(self.database, own):
-            with contextlib.suppress(InputError):
-                if assets.placed(self.database, folders) or self.fleet.entry(folders):
-                    return folders
-        return own
-
     def _skipped(self, asset: int, history: History) -> dict[str, str]:
-        causes = [*recordings.damage(self.database, asset), *(note for note in history.notes if "skipped" in note)]
+        causes = [
+            *recordings.damage(self.database, asset),
+            *(note for note in history.notes if re.search("skipped|left out", note) and "rows" not in note),
+        ]
         return {f"{history.name} ({number})": cause for number, cause in enumerate(causes, 1)}
 
     def _given(self, folder: Path) -> ReadOptions:
@@ -190,29 +190,12 @@ def _listed(problems: dict[str, str], subject: str) -> Iterator[None]:
         )
 
 
-def _in_folder(root: Path, folder: Path, given: ReadOptions) -> list[tuple[History, list[Event]]]:
-    options, found = given.with_settings(folder), []
-    files = [path for path in folder.iterdir() if path.is_file() and discovery.is_data_file(path.name)]
-    for place, history, _ in discovery._in_folder(folder, files, options):
-        name = discovery._name(root.parent if place == root else root, place, history)
-        paths = [path for each in (place, *place.parents) if (path := each / EVENTS_FILE).is_file()]
-        events = discovery.read_events(paths[0], options).get(name.lower(), []) if paths else []
-        found.append((discovery.replace(history.with_options(options), name=name), events))
-    return found
-
-
-def _checked(history: History, events: list[Event]) -> list[Event]:
+def _check(history: History, events: list[Event]) -> None:
     """Refuse what `predict` does."""
     if history.clock == "order" and len(history) > 1:
         raise InputError("its files have no times; put the date and time in their names, or give an interval")
     if any((event.time_s > CALENDAR_S) != (history.clock == "calendar") for event in events):
         split(history, events)
-    return events
-
-
-def _text(name: str) -> str:
-    """A file's name need not be UTF-8."""
-    return name.encode(errors="backslashreplace").decode()
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

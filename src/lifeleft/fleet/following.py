@@ -4,12 +4,13 @@ import json
 import logging
 import threading
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from lifeleft.condition.verdict import State
 from lifeleft.data import events
 from lifeleft.data.history import History
 from lifeleft.errors import InputError, StoreError
@@ -85,7 +86,7 @@ class Follower:
                 listed = assets.events(self.database, asset)
                 batch = self._next_batch(entry, marks := events.happened(listed))
             outcome = self._attempt(batch) if batch else _Outcome(Answer(entry.name, "learning"))
-            with self.database.transaction():
+            with self.database.transaction(redoable=True):
                 touched_s = self.fleet.touched_s.get(asset, np.inf)
                 if touched_s <= (batch.part.history.log["time_s"][-1] if batch else -np.inf):
                     return True
@@ -154,7 +155,7 @@ class Follower:
             last_s = outcome.forecast.table["time_s"][-1]
             columns["seen_s"] = max(seen_s, last_s) if more else last_s
         if outcome.answer and not more:
-            columns |= {"answer": asdict(outcome.answer), "rhythm": outcome.rhythm}
+            columns |= {"answer": vars(outcome.answer), "rhythm": outcome.rhythm}
         return columns
 
 
@@ -178,8 +179,10 @@ def diagnosed(forecast: Forecast, history: History, times_s: list[float]) -> For
 
 def _changes_of_state(table: pl.DataFrame, seen_s: float) -> list[tuple[Any, ...]]:
     """Time, state, action and reason, among the rows that are new. A stop is no change."""
-    states = table["state"]
-    rows = np.flatnonzero((table["time_s"].to_numpy() > seen_s) & (states != "unusable").to_numpy())
-    rows = rows[np.diff(states.to_physical().to_numpy()[rows], prepend=-1) != 0]
+    if table["time_s"][-1] <= seen_s:
+        return []
+    states = table["state"].to_physical().to_numpy()
+    rows = np.flatnonzero((table["time_s"].to_numpy() > seen_s) & (states != State.UNUSABLE))
+    rows = rows[np.diff(states[rows], prepend=-1) != 0]
     columns = [table[name] for name in ("time_s", "state", "action", "reason")]
     return [tuple(column[row] for column in columns) for row in rows[-_MOST_PASSED:].tolist()]

@@ -15,7 +15,7 @@ import polars as pl
 
 from lifeleft.data.history import CONDITIONS, History
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.quantities import quantity_of
+from lifeleft.data.quantities import meaning_of
 from lifeleft.data.recording import Recording
 from lifeleft.data.times import CALENDAR_S, stamp
 from lifeleft.errors import InputError, StoreError
@@ -47,7 +47,7 @@ def any_time_of(text: str | float, options: ReadOptions) -> float:
     try:
         time_s = float(text)
     except ValueError:
-        time_s = float(parse_dates(pl.Series([text]), options.date_order)[0])
+        time_s = float(parse_dates(pl.Series([text]), options.date_order, options.timezone)[0])
     if not math.isfinite(time_s):
         raise InputError(f"the time {text!r} is unreadable; give seconds since 1970, or 2024-01-31T14:00:00Z")
     return time_s
@@ -101,7 +101,7 @@ def from_json(body: bytes, options: ReadOptions, sent: Sent) -> dict[str, Arriva
     if len(keys) * len(rows) > MAX_JSON_BYTES:
         raise InputError(f"its objects do not share their keys; {example}")
     columns = {key: [_cell(row.get(key)) for row in rows] for key in keys}
-    timed = any(quantity_of(key).kind == "time" for key in keys)
+    timed = any(meaning_of(key).kind == "time" for key in keys)
     if not timed:
         if len(rows) > 1:
             raise InputError(f'each object of a list needs a "time"; {example}')
@@ -159,7 +159,7 @@ def _arrival(history: History, path: Path, options: ReadOptions, sent: Sent) -> 
             log["time_s"], timed = time.time(), False
     _check_times(log["time_s"][0], log["time_s"][-1], dated=history.clock == "calendar" and sent.time_s is None)
     if options.conditions:
-        log = with_conditions(replace(history, log=log), options).log
+        log = with_conditions(replace(history, log=log), options, history.name).log
     for name, value in sent.conditions.items():
         log[name] = value
     arrival = Arrival.of(replace(history, log=log))

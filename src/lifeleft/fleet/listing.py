@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from lifeleft.data.times import CALENDAR_S, stamp
 from lifeleft.fleet import names
 from lifeleft.fleet.board import Standing
 from lifeleft.reading.series import natural_key
@@ -66,12 +67,19 @@ def table_of(standings: Sequence[Standing]) -> pl.DataFrame:
 
 
 def _flat(standing: Standing) -> dict[str, Any]:
-    row = {"name": standing.answer.name, "machine": standing.machine} | standing.to_dict()
-    for name in ("settings", "acknowledged", "shelved"):
+    answer = standing.answer
+    row = dict.fromkeys(("name", "machine", "action", "state", "sentence")) | standing.to_dict()
+    for name in ("settings", "acknowledged", "shelved", "received_s"):
         del row[name]
-    row["acknowledged_by"] = standing.acknowledged and (standing.acknowledged.by or "someone")
-    row["shelved_until_s"] = standing.shelved and standing.shelved.until_s
-    return {
-        name: "; ".join(map(str, value)) if isinstance(value, list | tuple | dict) else value
-        for name, value in row.items()
+    row |= {
+        "time": _date(answer.time_s),
+        "onset_time": _date(answer.onset_time_s),
+        "received": _date(standing.received_s),
+        "acknowledged_by": standing.acknowledged and (standing.acknowledged.by or "someone"),
+        "shelved_until": standing.shelved and _date(standing.shelved.until_s),
     }
+    return {name: "; ".join(value) if isinstance(value, list) else value for name, value in row.items()}
+
+
+def _date(time_s: float | None) -> str | None:
+    return f"{stamp(time_s).replace(' ', 'T')}Z" if time_s and time_s > CALENDAR_S else None

@@ -7,9 +7,10 @@ tidied away, and is kept from then on whatever happens to the folder.
 import hashlib
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from lifeleft.data.events import Event
 from lifeleft.data.history import History
 from lifeleft.data.signals import Source
 from lifeleft.data.times import CALENDAR_S
-from lifeleft.errors import ConflictError, DamagedFileError
+from lifeleft.errors import DamagedFileError
 from lifeleft.fleet.arrivals import Arrival, conditions_at, readings_of
 from lifeleft.fleet.changes import Fleet
 from lifeleft.fleet.setups import found_in_folder
@@ -25,25 +26,19 @@ from lifeleft.fleet.store import assets, raw, readings, recordings
 from lifeleft.fleet.store.assets import Entry, Noted
 from lifeleft.fleet.store.readings import Readings
 from lifeleft.fleet.store.recordings import Capture, Origin
-from lifeleft.fleet.wording import count_of
+from lifeleft.fleet.wording import count_of, storable
 from lifeleft.reading.series import natural_key
 
 _STORED_AT_ONCE, _BYTES_AT_ONCE = 64, 2**24
 
 
-def entry_at(fleet: Fleet, place: str) -> Entry:
-    """The asset that follows a history in the folder: the one that did, else that of its name, else a new one."""
-    with fleet.database.transaction():
-        if entry := assets.placed(fleet.database, place):
-            return entry
-        entry = fleet.ensure(place)
-        if entry.id in fleet.mirrored_s:
-            raise ConflictError(f"{place!r} and {entry.place!r} would be one asset; rename one of them")
-        return fleet.save(entry._replace(place=place))
-
-
 def mirror(
-    fleet: Fleet, entry: Entry, history: History, events: Sequence[Event], postponed: Callable[[Source], bool]
+    fleet: Fleet,
+    entry: Entry,
+    history: History,
+    events: Sequence[Event],
+    postponed: Callable[[Source], bool],
+    origin: Mapping[str, Any],
 ) -> None:
     """Files that are `postponed` are still being written, and what the store has of them stays as it is."""
     with fleet.paused(entry.id):
@@ -58,7 +53,7 @@ def mirror(
             _withdraw_files(fleet, entry, history, origins, renewed)
             _mirror_rows(fleet, entry, readings_of(history), float(history.log["time_s"][0]))
             _mirror_events(fleet, entry, events)
-            found, span = found_in_folder(history), recordings.span(fleet.database, entry.id)
+            found, span = found_in_folder(history) | dict(origin), recordings.span(fleet.database, entry.id)
             if span and span[0] < history.log["time_s"][0] and np.isnan(history.asset.age_s or 0):
                 # The files no longer begin with the bearing, but the store still does.
                 found["asset"]["age_s"] = entry.found.get("asset", {}).get("age_s", np.nan)
@@ -74,7 +69,7 @@ def paths_of(source: Source) -> Sequence[Path]:
 
 def _file_of(source: Source | None) -> str:
     paths = paths_of(source) if source else ()
-    return paths[0].name.encode(errors="backslashreplace").decode() if paths else ""
+    return storable(paths[0].name) if paths else ""
 
 
 def _offset_s(history: History, origins: Sequence[Origin]) -> float:
@@ -128,7 +123,7 @@ def _store_files(
             signals, damage = source(), None
             renewed.add(raw.digest_of(signals))
         except DamagedFileError as error:
-            signals, damage = (), str(error).encode(errors="backslashreplace").decode()
+            signals, damage = (), storable(str(error))
         batch.append(Capture(time_s, signals, conditions, damage, _file_of(source), signature))
         size += sum(each.values.nbytes for each in signals)
         if len(batch) >= _STORED_AT_ONCE or size > _BYTES_AT_ONCE:

@@ -1,10 +1,11 @@
 """An asset's forecasts and earlier lives, worked out from its stored indicators when they are asked for."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from lifeleft.data import events
-from lifeleft.errors import UnknownAssetError
+from lifeleft.errors import InputError, UnknownAssetError
 from lifeleft.fleet import lives
 from lifeleft.fleet.board import Board
 from lifeleft.fleet.changes import Fleet
@@ -14,6 +15,7 @@ from lifeleft.fleet.store import assets
 from lifeleft.fleet.store.assets import Entry
 from lifeleft.forecast.monitor import Monitor
 from lifeleft.forecast.results import Forecast
+from lifeleft.forecast.together import forecasts_together
 
 
 class LifeSummary(NamedTuple):
@@ -62,9 +64,7 @@ def forecast_of(board: Board, name: str, life: int | None = None) -> Forecast | 
     """
     fleet, standing, entry = board.fleet, board.standing(name), board.fleet.find(name)
     if life is None:
-        marks = assets.events(fleet.database, entry.id)
-        part = lives.read_part(fleet.database, entry, fleet.setup(entry), events.lives_of(marks)[-1], marks)
-        if not part or standing.problem:
+        if not (part := _latest_part(fleet, entry)) or part.life.outcome != "running" or standing.problem:
             return None
     elif 1 <= life <= len(parts := _parts(fleet, entry)):
         part = parts[life - 1]
@@ -72,4 +72,24 @@ def forecast_of(board: Board, name: str, life: int | None = None) -> Forecast | 
         raise UnknownAssetError(f"{entry.name} has no life {life}")
     forecast = replayed(fleet, entry, part)
     forecast = diagnosed(forecast, part.history, usable_waveforms_s(forecast))
-    return replace(forecast, answer=standing.answer) if part.life.outcome == "running" else forecast
+    if part.life.outcome != "running":
+        return forecast
+    if standing.machine and forecast.table["state"].is_in(["degrading", "critical"]).any():
+        forecast = forecasts_together([forecast, *_of_mates(board, entry, standing.machine)])[0]
+    return replace(forecast, answer=standing.answer)
+
+
+def _latest_part(fleet: Fleet, entry: Entry) -> Part | None:
+    marks, setup = assets.events(fleet.database, entry.id), fleet.setup(entry)
+    parts = (lives.read_part(fleet.database, entry, setup, life, marks) for life in reversed(events.lives_of(marks)))
+    return next(filter(None, parts), None)
+
+
+def _of_mates(board: Board, entry: Entry, machine: str) -> list[Forecast]:
+    """Of the other bearings of its machine that can be forecast."""
+    found = []
+    for asset in board.mates(machine):
+        if asset != entry.id and (mate := assets.numbered(board.database, asset)):
+            with suppress(InputError):
+                found += [replayed(board.fleet, mate, part)] if (part := _latest_part(board.fleet, mate)) else []
+    return found

@@ -10,9 +10,9 @@ from pydantic import TypeAdapter
 
 from lifeleft.data import units
 from lifeleft.data.history import Asset, History
-from lifeleft.data.options import ReadOptions
+from lifeleft.data.options import EACH_FOLDER, ReadOptions
 from lifeleft.errors import about
-from lifeleft.fleet.wording import POLICY_SETTINGS
+from lifeleft.fleet.wording import POLICY_SETTINGS, storable
 from lifeleft.forecast.alarm import Policy
 
 _OWN_SETTINGS = (*POLICY_SETTINGS, "model", "silence")
@@ -47,7 +47,10 @@ class Setup(NamedTuple):
         return cls(
             options,
             asset,
-            own.machine or found.get("machine") or usual.machine,
+            next(
+                (each for each in (own.machine, found.get("machine"), usual.machine) if each and each != EACH_FOLDER),
+                None,
+            ),
             Policy.parse(**{key: value for key, value in merged.items() if key in POLICY_SETTINGS}),
             settings.get("model"),
             silence_s,
@@ -75,7 +78,8 @@ def _differences(asset: Asset, usual: Asset) -> dict[str, Any]:
 
 def found_in_folder(history: History) -> dict[str, Any]:
     """All that `predict` knows of a bearing in the watched folder, apart from its recordings and events."""
-    return {"asset": _plain(history.asset), "machine": history.machine, "notes": history.notes}
+    machine = history.machine and storable(history.machine)
+    return {"asset": _plain(history.asset), "machine": machine, "notes": [storable(note) for note in history.notes]}
 
 
 def found_in_upload(history: History, options: ReadOptions) -> dict[str, Any]:

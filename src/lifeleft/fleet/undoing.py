@@ -24,6 +24,16 @@ def _refuse_if_mirrored(fleet: Fleet, entry: Entry, last_s: float, fix: str) -> 
         raise ConflictError(f"{entry.name} follows its files in the watched folder; {fix}")
 
 
+def recorded_times_s(fleet: Fleet, name: str, first_s: float = -np.inf, last_s: float = np.inf) -> np.ndarray:
+    """Of all that `withdraw_recordings` would delete."""
+    database, first_s, last_s = fleet.database, first_s - _SAME_TIME_S, last_s + _SAME_TIME_S
+    with database.lock:
+        asset = fleet.find(name).id
+        ready = [readings.read(database, asset, first_s, last_s, watched=each).times_s for each in (False, True)]
+        held = [each.time_s for each in recordings.read(database, asset, first_s, last_s)]
+    return np.unique(np.concatenate([*ready, held]))
+
+
 def withdraw_recordings(fleet: Fleet, name: str, first_s: float, last_s: float, *, by: str = "") -> int:
     """Delete all from one time to another, both included. Returns how many there were."""
     if first_s > last_s:

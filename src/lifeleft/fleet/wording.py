@@ -28,3 +28,8 @@ def count_of(times_s: Sequence[float]) -> str:
     if len(times_s) == 1:
         return f"1 recording, at {time_in_words(times_s[0])}"
     return f"{len(times_s)} recordings, {time_in_words(times_s[0])} to {time_in_words(times_s[-1])}"
+
+
+def storable(text: str) -> str:
+    """A file's name need not be UTF-8, and the store's text must be."""
+    return text.encode(errors="backslashreplace").decode()

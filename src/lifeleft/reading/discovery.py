@@ -42,9 +42,6 @@ class _Located(NamedTuple):
         return _name(root or self.root, self.place, self.history)
 
 
-_in_folder = folders.in_folder
-
-
 def is_passed_over(name: str) -> bool:
     """Whether a file or folder is hidden, or is notes, by its name."""
     return bool(_NOT_DATA.match(name))

@@ -24,6 +24,7 @@ from lifeleft.service.bodies import (
     EventBody,
     EventKey,
     NewName,
+    Seen,
     Settings,
     Shelving,
     Signed,
@@ -56,6 +57,10 @@ def router(board: Board) -> APIRouter:
 
 def _time(fleet: Fleet, name: str, text: str | float) -> float:
     return intake.any_time_of(text, fleet.setup(fleet.find(name)).options)
+
+
+def _span(fleet: Fleet, name: str, first: str | float | None, last: str | float | None) -> tuple[float, float]:
+    return -np.inf if first is None else _time(fleet, name, first), np.inf if last is None else _time(fleet, name, last)
 
 
 def _reading(api: APIRouter, board: Board) -> None:
@@ -118,9 +123,10 @@ def _reading(api: APIRouter, board: Board) -> None:
 
 def _handling(api: APIRouter, board: Board) -> None:
     @api.put(f"{ASSET}/acknowledgement", status_code=204)
-    def acknowledge(name: str, request: Request, body: Signed | None = None) -> None:
+    def acknowledge(name: str, request: Request, body: Seen | None = None) -> None:
         """Say that its alarm has been seen. That holds until the alarm ends or gets worse."""
-        board.acknowledge(name, by=_who(request, body), note=body.note if body else "")
+        body = body or Seen.model_validate({})
+        board.acknowledge(name, by=_who(request, body), note=body.note, seen=body.action)
 
     @api.delete(f"{ASSET}/acknowledgement", status_code=204)
     def withdraw_acknowledgement(name: str, request: Request) -> None:
@@ -130,7 +136,9 @@ def _handling(api: APIRouter, board: Board) -> None:
     @api.put(f"{ASSET}/shelf", status_code=204)
     def shelve(name: str, request: Request, body: Shelving) -> None:
         """Send no alerts of it until a date. A worse state or a more urgent action ends that."""
-        board.shelve(name, _time(board.fleet, name, body.until), by=_who(request, body), note=body.note)
+        board.shelve(
+            name, _time(board.fleet, name, body.until), by=_who(request, body), note=body.note, seen=body.action
+        )
 
     @api.delete(f"{ASSET}/shelf", status_code=204)
     def unshelve(name: str, request: Request) -> None:
@@ -160,6 +168,17 @@ def _events(api: APIRouter, fleet: Fleet) -> None:
 
 
 def _undoing(api: APIRouter, fleet: Fleet) -> None:
+    @api.get(f"{ASSET}/recordings")
+    def count_recordings(
+        name: str,
+        first: Annotated[str | None, Query(alias="from", description=A_TIME)] = None,
+        last: Annotated[str | None, Query(alias="to", description=A_TIME)] = None,
+    ) -> dict[str, int | float | None]:
+        """How many recordings it has from one time to another, over all its lives, and when the first and last are."""
+        times_s = undoing.recorded_times_s(fleet, name, *_span(fleet, name, first, last))
+        first_s, last_s = times_s[[0, -1]].tolist() if times_s.size else (None, None)
+        return {"count": len(times_s), "first_s": first_s, "last_s": last_s}
+
     @api.delete(f"{ASSET}/recordings")
     def withdraw_recordings(
         name: str,
@@ -168,20 +187,21 @@ def _undoing(api: APIRouter, fleet: Fleet) -> None:
         last: Annotated[str, Query(alias="to", description=A_TIME, examples=["2024-01-31T18:00:00Z"])],
     ) -> dict[str, int]:
         """Delete its recordings from one time to another, both included."""
-        first_s, last_s = _time(fleet, name, first), _time(fleet, name, last)
+        first_s, last_s = _span(fleet, name, first, last)
         return {"withdrawn": undoing.withdraw_recordings(fleet, name, first_s, last_s, by=_who(request))}
 
     @api.post(f"{ASSET}/corrections")
     def correct(name: str, request: Request, body: Correction) -> dict[str, int]:
         """Put right the recordings that were stored with a wrong sample rate or unit."""
+        first_s, last_s = _span(fleet, name, body.first, body.last)
         count = undoing.correct(
             fleet,
             name,
             rate_hz=body.rate,
             unit=body.unit,
             was=body.was,
-            first_s=-np.inf if body.first is None else _time(fleet, name, body.first),
-            last_s=np.inf if body.last is None else _time(fleet, name, body.last),
+            first_s=first_s,
+            last_s=last_s,
             by=_who(request),
         )
         return {"corrected": count}

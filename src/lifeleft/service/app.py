@@ -22,7 +22,7 @@ from lifeleft.service.delivery import Channel
 from lifeleft.service.guard import Guard
 from lifeleft.service.jobs import Crew, Job
 
-_STATUSES = {UnknownAssetError: 404, ConflictError: 409, StoreError: 507}
+_STATUSES = {UnknownAssetError: 404, ConflictError: 409, uploads.UntimedError: 428, StoreError: 507}
 
 
 def create_app(
@@ -45,7 +45,7 @@ def create_app(
         database.close()
 
     app = FastAPI(title="lifeleft", version=version("lifeleft"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.jobs = list(crew.jobs)
+    app.state.crew, app.state.jobs = crew, list(crew.jobs)
     for routes in (uploads.router(fleet), api.router(board), dashboard.router(board)):
         app.include_router(routes)
     app.add_middleware(Guard, token=token, read_token=read_token)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from lifeleft.data.events import KINDS
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.signals import MAX_CHANNELS
+from lifeleft.forecast.results import ACTIONS
 from lifeleft.service.guard import MAX_USER
 
 MAX_NOTE = 2000
@@ -60,7 +61,13 @@ class EventBody(Signed, EventKey):
     model_config = _config({"event": "replaced", "time": "2024-02-01T09:00:00Z", "note": "outer race pitted"})
 
 
-class Shelving(Signed):
+class Seen(Signed):
+    action: Literal[ACTIONS] | None = Field(  # type: ignore[valid-type]
+        None, description="The action that was seen. If it has become more urgent since, the request is refused."
+    )
+
+
+class Shelving(Seen):
     model_config = _config({"until": "2024-03-01", "note": "to be changed in the March shutdown"})
     until: Time = Field(description=A_TIME)
 
@@ -86,6 +93,9 @@ class Upload(BaseModel):
     )
     time: str | None = Field(
         None, description=f"{A_TIME} By default the file's own, else now.", examples=["2024-01-31T14:00:00Z"]
+    )
+    untimed: Literal["arrival", "refuse"] = Field(
+        "arrival", description="Whether a recording with no time is timed by its arrival, or refused with 428."
     )
     dtype: Literal["float32", "float64", "int16", "int32"] | None = Field(
         None, description="Of raw samples, which are little-endian."

@@ -21,6 +21,10 @@ from lifeleft.service.writer import Writer
 _SMALL_BYTES = 2**19
 
 
+class UntimedError(InputError):
+    """A recording with no time, from a sender that does not want it timed by its arrival."""
+
+
 @lru_cache(maxsize=1024)
 def _overruled(options: ReadOptions, rate_hz: float | None, unit: str | None) -> ReadOptions:
     options = replace(options, sensitivity=None) if unit else options
@@ -46,10 +50,14 @@ def router(fleet: Fleet) -> APIRouter:
         conditions = {key: value for key in CONDITIONS if (value := getattr(upload, key)) is not None}
         sent = intake.Sent(None if upload.time is None else intake.time_of(upload.time, options), conditions)
         if upload.dtype:
-            return {"": intake.from_samples(body, upload.dtype, upload.channels, options, sent)}
-        return (
-            intake.from_file(body, upload.file, options, sent) if upload.file else intake.from_json(body, options, sent)
-        )
+            arrivals = {"": intake.from_samples(body, upload.dtype, upload.channels, options, sent)}
+        elif upload.file:
+            arrivals = intake.from_file(body, upload.file, options, sent)
+        else:
+            arrivals = intake.from_json(body, options, sent)
+        if upload.untimed == "refuse" and not all(each.timed for each in arrivals.values()):
+            raise UntimedError('it has no time of its own; give its "time"')
+        return arrivals
 
     @api.post("/assets/{name:path}/recordings", status_code=201, openapi_extra=UPLOAD)
     async def add_recordings(name: str, request: Request) -> Response:

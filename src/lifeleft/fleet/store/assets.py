@@ -22,6 +22,8 @@ class Entry(NamedTuple):
     found_json: str
     place: str | None
     """Its name in the watched folder, if it came from there."""
+    folder: str | None
+    """The subfolder that it is read from."""
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -68,7 +70,7 @@ def placed(database: Database, place: str) -> Entry | None:
 
 
 def everyone(database: Database) -> list[Entry]:
-    listed = database.value("SELECT json_group_array(json_array(id, name, settings, found, place)) FROM assets")
+    listed = database.value("SELECT json_group_array(json_array(id, name, settings, found, place, folder)) FROM assets")
     return sorted(map(Entry._make, json.loads(listed)))
 
 
@@ -78,13 +80,15 @@ def create(database: Database, name: str) -> Entry:
         raise InputError(f"a store holds at most {MAX_ASSETS:,} assets")
     database.run("INSERT INTO standings (asset) VALUES (?)", asset)
     database.touch(asset)
-    return Entry(asset, name, "{}", "{}", None)
+    return Entry(asset, name, "{}", "{}", None, None)
 
 
 def save(database: Database, entry: Entry) -> None:
     if (other := named(database, entry.name)) and other.id != entry.id:
         raise ConflictError(f"there is an asset {entry.name!r} already; choose another name")
-    database.run("UPDATE assets SET name = ?2, settings = ?3, found = ?4, place = ?5 WHERE id = ?1", *entry)
+    database.run(
+        "UPDATE assets SET name = ?2, settings = ?3, found = ?4, place = ?5, folder = ?6 WHERE id = ?1", *entry
+    )
     database.touch(entry.id)
 
 
@@ -145,3 +149,8 @@ def fact(database: Database, name: str) -> Any:
 def put_fact(database: Database, name: str, value: bytes | str) -> None:
     if fact(database, name) != value:
         database.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value)
+
+
+def read_from(database: Database, folder: str) -> list[Entry]:
+    """The assets whose files lay in a subfolder of the watched one."""
+    return [Entry._make(row) for row in database.rows("SELECT * FROM assets WHERE folder = ?", folder)]

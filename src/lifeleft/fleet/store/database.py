@@ -1,5 +1,6 @@
 """The store's two SQLite files, and transactions that are on the disk when they end."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -114,18 +115,27 @@ class Database(File):
         """For reading without waiting for a long write."""
         for file in (self, self.raw):
             file.rows("PRAGMA synchronous = FULL")
+        self._waiting = True
         self._raw_written: list[int] = []
         self._changing: set[int] = set()
         self._changed: set[int] = set()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Raw reaches the disk first, so a crash between the two files can leave only raw that nothing refers to."""
+    def transaction(self, *, redoable: bool = False) -> Iterator[None]:
+        """Raw reaches the disk first, and `recordings.recover` deals with what a crash leaves between the two files.
+
+        A `redoable` one does not wait for store.sqlite to reach the disk. It outlasts a kill, and after a power cut
+        it is worked out again: forecasts from the recordings, and a recording from its raw.
+        """
         with self.lock:
             outermost, kept = not self.connection.in_transaction, len(self._raw_written)
             try:
+                if outermost and redoable:
+                    self._wait_for_disk(False)
                 with super().transaction():
                     yield
+                    if outermost and self._raw_written:
+                        self.run("UPDATE last_raw SET id = ?", self._raw_written[-1])
                     if outermost and self.raw.connection.in_transaction:
                         self.raw.rows("COMMIT")
             except BaseException:
@@ -135,17 +145,25 @@ class Database(File):
                 elif undone:
                     self.raw.run_for_each("DELETE FROM raw WHERE id = ?", [(number,) for number in undone])
                 raise
+            finally:
+                if outermost and redoable:
+                    self._wait_for_disk(True)
             if outermost:
                 self._raw_written.clear()
                 self._changed.update(self._changing)
                 self._changing.clear()
 
-    def keep_raw(self, content: bytes) -> int:
+    def _wait_for_disk(self, waiting: bool) -> None:
+        self.rows("PRAGMA synchronous = FULL" if waiting else "PRAGMA synchronous = NORMAL")
+        self._waiting = waiting
+
+    def keep_raw(self, content: bytes, redo: object = None) -> int:
         """Inside a transaction. Returns its number."""
         with self.raw.lock:
             if not self.raw.connection.in_transaction:
                 self.raw.rows("BEGIN IMMEDIATE")
-            self._raw_written.append(self.raw.value("INSERT INTO raw VALUES (NULL, ?) RETURNING id", content))
+            values = None if self._waiting else json.dumps(redo), content
+            self._raw_written.append(self.raw.value("INSERT INTO raw VALUES (NULL, ?, ?) RETURNING id", *values))
         return self._raw_written[-1]
 
     def read_raw(self, number: int) -> bytes | None:

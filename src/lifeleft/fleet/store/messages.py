@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lifeleft.fleet.store.database import Database
+from lifeleft.fleet.wording import storable
 
 _MOST_LISTED = 200  # for each source that never takes a problem back
 
@@ -48,13 +49,9 @@ def count_problems(database: Database) -> int:
     return int(database.committed.value("SELECT count(*) FROM problems"))
 
 
-def _storable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
-
-
 def list_problem(database: Database, source: str, subject: str, cause: str) -> None:
     with database.transaction():
-        values = source, _storable(subject), _storable(cause), time.time()
+        values = source, storable(subject), storable(cause), time.time()
         database.run("INSERT OR REPLACE INTO problems VALUES (?, ?, ?, ?)", *values)
         newest = "SELECT subject FROM problems WHERE source = ?1 ORDER BY time_s DESC LIMIT ?2"
         database.run(f"DELETE FROM problems WHERE source = ?1 AND subject NOT IN ({newest})", source, _MOST_LISTED)
@@ -62,7 +59,7 @@ def list_problem(database: Database, source: str, subject: str, cause: str) -> N
 
 def set_problems(database: Database, source: str, causes: Mapping[str, str]) -> None:
     """Make these the source's whole list. One that was there already keeps its time."""
-    wanted = {(source, _storable(subject), _storable(cause)) for subject, cause in causes.items()}
+    wanted = {(source, storable(subject), storable(cause)) for subject, cause in causes.items()}
     listed = set(database.rows("SELECT source, subject, cause FROM problems WHERE source = ?", source))
     if wanted != listed:
         with database.transaction():

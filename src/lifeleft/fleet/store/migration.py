@@ -50,7 +50,7 @@ def _copy_waveforms(file: File, raw_file: File) -> None:
             for last, rate_hz, listed, samples in rows:
                 channels = tuple(json.loads(listed))
                 waveform = Waveform(np.frombuffer(samples, "<f4").reshape(len(channels), -1), rate_hz, channels)
-                raw_file.run("INSERT INTO raw VALUES (?, ?)", last, raw.encode([waveform]))
+                raw_file.run("INSERT INTO raw VALUES (?, NULL, ?)", last, raw.encode([waveform]))
 
 
 def _move_tables(file: File) -> None:
@@ -62,11 +62,12 @@ def _move_tables(file: File) -> None:
         place = name if name in watched else None
         # The older watcher copied lifeleft.toml into the settings. `inherited` has the newer one take that back out.
         found = json.dumps({"inherited": True} if place else {})
-        file.run("INSERT INTO assets VALUES (?, ?, ?, ?, ?)", asset, new_name, settings, found, place)
+        file.run("INSERT INTO assets VALUES (?, ?, ?, ?, ?, ?)", asset, new_name, settings, found, place, place)
         _move_features(file, asset, watched=bool(place))
         _move_standing(file, asset)
     shared = f"asset, time_s, digest, {', '.join(_CONDITIONS)}"
     file.run(f"INSERT INTO recordings ({shared}, raw) SELECT {shared}, waveform FROM old_recordings WHERE waveform")
+    file.run("UPDATE last_raw SET id = (SELECT coalesce(max(raw), 0) FROM recordings)")
     file.run("INSERT INTO events (asset, time_s, kind) SELECT asset, time_s, kind FROM old_events")
     file.run("INSERT INTO models SELECT name, content FROM old_models")
     # A receiver knows a repeated message by its number, so the numbers go on from where they were.

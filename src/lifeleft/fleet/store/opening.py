@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lifeleft.errors import InputError, StoreError
 from lifeleft.files import write_atomically
-from lifeleft.fleet.store import assets, migration, schema
+from lifeleft.fleet.store import assets, migration, recordings, schema
 from lifeleft.fleet.store.database import Database, File, format_of, open_raw
 
 MODEL_FILE = "model.lifeleft"
@@ -29,6 +29,7 @@ def for_serving(folder: Path) -> Database:
     database = Database(folder)
     for file in (database, database.raw):
         file.make_durable()
+    recordings.recover(database)
     return database
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from lifeleft.data.indicators import Quantity
 from lifeleft.data.signals import Signal, Spectrum, Waveform
@@ -30,7 +31,7 @@ def encode(signals: Sequence[Signal]) -> bytes:
             else:
                 fields[name] = value
         header.append((type(signal).__name__, fields, shapes))
-    text = json.dumps(header).encode()
+    text = to_json(header, inf_nan_mode="constants")
     text += b" " * (-len(text) % _ALIGNMENT)
     return b"".join([len(text).to_bytes(_ALIGNMENT, "little"), text, *arrays])
 

@@ -13,7 +13,7 @@ from lifeleft.data.indicators import Indicator
 from lifeleft.data.signals import Signal
 from lifeleft.errors import ConflictError
 from lifeleft.features.extraction import MEASURED, Measurements, joined
-from lifeleft.fleet.store import raw
+from lifeleft.fleet.store import raw, standings
 from lifeleft.fleet.store.database import Database
 from lifeleft.fleet.wording import time_in_words
 
@@ -74,7 +74,8 @@ def add(database: Database, asset: int, capture: Capture, *, replace: bool = Fal
                 raw.digest_of(signals),
             )
         withdraw(database, asset, capture.time_s, capture.time_s)
-    number = database.keep_raw(raw.encode(capture.signals)) if capture.signals else None
+    redo = asset, capture.time_s, capture.conditions
+    number = database.keep_raw(raw.encode(capture.signals), redo) if capture.signals else None
     database.run(
         f"INSERT INTO recordings (asset, time_s, digest, raw, damage, file, signature, {', '.join(CONDITIONS)})"
         f" VALUES (?, ?, ?, ?, ?, ?, ?{', ?' * len(CONDITIONS)})",
@@ -98,6 +99,19 @@ def _together(database: Database, number: int | None, capture: Capture) -> tuple
             "its own"
         )
     return (*held, *new) if new else ()
+
+
+def recover(database: Database) -> None:
+    """After a crash, raw may be on the disk without its recording. What may have been acknowledged is stored again."""
+    unclaimed = database.raw.rows("SELECT id, redo FROM raw WHERE id > ?", database.value("SELECT id FROM last_raw"))
+    with database.transaction():
+        for number, redo in unclaimed:
+            database.run("INSERT OR IGNORE INTO discarded VALUES (?)", number)
+            database.run("UPDATE last_raw SET id = ?", number)
+            if redo:
+                asset, time_s, conditions = json.loads(redo)
+                add(database, asset, Capture(time_s, raw.StoredSource(database, number)(), conditions), replace=True)
+                standings.rewind(database, asset, time_s)
 
 
 def is_recent_repeat(database: Database, asset: int, capture: Capture) -> bool:

@@ -4,14 +4,17 @@ FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"LIFE")
 FILE_NAME, RAW_FILE_NAME = "store.sqlite", "raw.sqlite"
 
-RAW_TABLE = "CREATE TABLE IF NOT EXISTS raw (id INTEGER PRIMARY KEY AUTOINCREMENT, content BLOB NOT NULL)"
+# `redo` says whose recording it is, where this file alone has waited for the disk.
+RAW_TABLE = "CREATE TABLE IF NOT EXISTS raw (id INTEGER PRIMARY KEY AUTOINCREMENT, redo TEXT, content BLOB NOT NULL)"
 
 STATEMENTS = (
-    # `place` is its name in the watched folder, and `found` what its files said of it.
+    # `place` is its name in the watched folder, `folder` the subfolder that it is read from, and
+    # `found` what its files said of it.
     """CREATE TABLE assets (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, settings TEXT NOT NULL DEFAULT '{}',
-        found TEXT NOT NULL DEFAULT '{}', place TEXT UNIQUE
+        found TEXT NOT NULL DEFAULT '{}', place TEXT UNIQUE, folder TEXT
     )""",
+    "CREATE INDEX assets_by_folder ON assets (folder)",
     # Waveforms and spectra. `raw` is null once thinned; `measured` holds the indicators that `layout` names, and
     # `stale` says that they are still to be taken; `file` and `signature` are of the watched folder.
     """CREATE TABLE recordings (
@@ -53,6 +56,8 @@ STATEMENTS = (
         PRIMARY KEY (source, subject)
     )""",
     # Two files cannot commit as one, so raw is written before its recording and deleted after it.
+    "CREATE TABLE last_raw (id INTEGER NOT NULL)",
+    "INSERT INTO last_raw VALUES (0)",
     "CREATE TABLE discarded (raw INTEGER PRIMARY KEY)",
     """CREATE TRIGGER withdrawn AFTER DELETE ON recordings WHEN old.raw IS NOT NULL
         BEGIN INSERT INTO discarded VALUES (old.raw); END""",

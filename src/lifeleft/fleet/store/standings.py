@@ -41,14 +41,14 @@ class Row(NamedTuple):
 
 def rows(database: Database, chosen: Sequence[int] | None = None) -> list[Row]:
     """As committed. They come as one text, since each row fetched would wait its turn with every busy thread."""
-    columns = f"id, name, settings, found, place, due, received_s, problem, {', '.join(_JSON_COLUMNS)}"
+    columns = f"id, name, settings, found, place, folder, due, received_s, problem, {', '.join(_JSON_COLUMNS)}"
     query = f"SELECT json_group_array(json_array({columns})) FROM assets JOIN standings ON id = asset"
     if chosen is None:
         listed = database.committed.value(query)
     else:
         listed = database.committed.value(f"{query} WHERE id IN (SELECT value FROM json_each(?))", json.dumps(chosen))
     return [
-        Row(Entry._make(row[:5]), bool(row[5]), row[6], row[7], *(text and json.loads(text) for text in row[8:]))
+        Row(Entry._make(row[:6]), bool(row[6]), row[7], row[8], *(text and json.loads(text) for text in row[9:]))
         for row in json.loads(listed)
     ]
 
