@@ -11,7 +11,7 @@ from lifeleft import dsp
 from lifeleft.features import MixedFeatures, measure
 
 
-def test_vitals_of_a_known_signal():
+def test_indicators_of_a_known_signal():
     t = np.arange(25600) / 25600
     x = 5 + 0.3 * np.sin(2 * np.pi * 700 * t) + 0.4 * np.sin(2 * np.pi * 5000 * t)
     row = lifeleft.extract_features(lifeleft.History.from_arrays([x], rate_hz=25600, interval_s=1)).row(0, named=True)

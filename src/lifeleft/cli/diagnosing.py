@@ -11,7 +11,7 @@ from lifeleft.cli.shell import command
 
 @command
 def diagnose(paths: Paths, reading: Given, as_json: AsJson = False) -> None:
-    """Name the failing part, from --rpm and --bearing or --geometry."""
+    """Name the failing part and the machine's faults, from --rpm, and if known --orders or --geometry."""
     from lifeleft.cli import findings
 
     for history in lifeleft.read_all(paths, **reading):

@@ -1,7 +1,7 @@
 """Which part of a bearing is failing, what is wrong with the machine, and the evidence."""
 
 from lifeleft.diagnosis.evidence import BearingSign, MachineFault, bearing_evidence, machine_evidence
-from lifeleft.diagnosis.verdict import FAULTS, Diagnosis, diagnose_waveform, diagnose_waveforms
+from lifeleft.diagnosis.verdict import FAULTS, Diagnosis
 from lifeleft.diagnosis.watching import Signs, Watch
 
 __all__ = [
@@ -12,7 +12,5 @@ __all__ = [
     "Signs",
     "Watch",
     "bearing_evidence",
-    "diagnose_waveform",
-    "diagnose_waveforms",
     "machine_evidence",
 ]

@@ -1,81 +1,77 @@
-"""Scoring a family of harmonics, with its sidebands, against the noise floor."""
+"""What an analyst checks in an envelope spectrum: each part's harmonics, where they should lie and where they do."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from lifeleft.diagnosis.demodulation import Envelope
+from lifeleft.dsp.demodulation import band_kurtosis
+from lifeleft.features.families import HARMONICS
+from lifeleft.features.sightings import Sighting
+from lifeleft.features.survey import View
 
-TOLERANCE = 0.03  # slip and speed error
-HARMONICS = 5
-LINE = 10.0  # power over the median floor that noise reaches at one line in a thousand
+_LINE_DB = 8.0  # noise reaches this at one line in 500
+
+
+class Envelope(NamedTuple):
+    """The squared envelope spectrum of one band, or an instrument's own envelope spectrum."""
+
+    band_hz: tuple[float, float] | None
+    kurtosis: float | None
+    """The band's spectral kurtosis. Neither it nor the band is known of an instrument's spectrum."""
+    step_hz: float
+    depth: np.ndarray
+    """The amplitude at each bin from 0 Hz, as a share of the mean squared envelope."""
+
+    @classmethod
+    def of(cls, view: View) -> "Envelope":
+        kurtosis = None if view.squared is None else float(band_kurtosis(view.squared))
+        return cls(view.band_hz, kurtosis, view.spectrum.step_hz, np.sqrt(view.spectrum.power, dtype=float))
 
 
 @dataclass(frozen=True)
 class Comb:
-    expected_hz: float
-    found_hz: float
+    """One part's family of harmonics."""
+
+    expected_hz: float | None
+    """As calculated at the refined speed; None without a geometry or orders."""
+    found_hz: float | None
+    """None where no family shows."""
     prominence_db: list[float]
     """Of each harmonic, over the noise floor."""
     sidebands: int
+    """Beside the first two harmonics."""
     depth: float
-    """Of the strongest harmonic."""
+    """Of the strongest harmonic; in a plain spectrum, its amplitude in g."""
     score: float
+    """The family's strength. From 8 it counts as a fault."""
 
     @property
     def harmonics(self) -> int:
-        return sum(level >= 10 * np.log10(LINE) for level in self.prominence_db)
+        return sum(level >= _LINE_DB for level in self.prominence_db)
 
-    @property
-    def whole(self) -> bool:
-        """Whether it has a clear fundamental and another harmonic."""
-        return self.prominence_db[0] >= 10 * np.log10(2 * LINE) and self.harmonics >= 2
+    @classmethod
+    def absent(cls, expected_hz: float, view: View) -> "Comb":
+        return cls(expected_hz, None, _prominences_db(view, expected_hz * np.arange(1, HARMONICS + 1)), 0, 0.0, 0.0)
 
-
-def _read(values: np.ndarray, step_hz: float, frequencies_hz: np.ndarray) -> np.ndarray:
-    return np.append(values, 0)[np.minimum(np.abs(np.rint(frequencies_hz / step_hz)).astype(int), len(values))]
-
-
-def _evidence(prominence: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(prominence / 3, 1))
-
-
-def _candidates(envelope: Envelope, expected_hz: float, harmonics: int) -> np.ndarray:
-    count = min(4001, 2 * int(TOLERANCE * expected_hz * harmonics / envelope.step_hz) + 3)
-    return expected_hz * np.linspace(1 - TOLERANCE, 1 + TOLERANCE, count)
+    @classmethod
+    def of(cls, seen: Sighting, expected_hz: float | None, turn_hz: float) -> "Comb":
+        family = seen.family
+        lines_hz, sidebands = family.hz * np.arange(1, HARMONICS + 1), 0
+        if max(family.turn_sidebands, family.cage_sidebands) > 0:
+            spacing_hz = turn_hz if family.turn_sidebands >= family.cage_sidebands else family.cage_hz
+            beside = _prominences_db(seen.view, np.append(lines_hz[:2] - spacing_hz, lines_hz[:2] + spacing_hz))
+            sidebands = sum(level >= _LINE_DB for level in beside)
+        levels = _prominences_db(seen.view, lines_hz)
+        return cls(expected_hz, family.hz, levels, sidebands, family.amplitude, round(seen.strength, 1))
 
 
-def shaft_hz(envelope: Envelope, expected_hz: float) -> float | None:
-    """The shaft frequency, if its harmonics show. It is found from several orders, so that no fault can pass for it."""
-    candidates, orders = _candidates(envelope, expected_hz, 8), np.arange(1, 9)
-    prominence = _read(envelope.prominence, envelope.step_hz, candidates[:, None] * orders)
-    best = np.sort(_evidence(prominence), axis=1)[:, :-2].sum(axis=1).argmax()
-    return float(candidates[best]) if (prominence[best] > LINE).sum() >= 3 else None
-
-
-def find_comb(envelope: Envelope, expected_hz: float, sideband_hz: float | None, shaft: float | None) -> Comb:
-    """The best comb within `TOLERANCE` of the expected frequency. Lines of the shaft count for nothing."""
-    lines_hz = _candidates(envelope, expected_hz, HARMONICS)[:, None] * np.arange(1, HARMONICS + 1)
-    prominence = _read(envelope.prominence, envelope.step_hz, lines_hz)
-    prominence[lines_hz < 3 * envelope.resolution_hz] = 0
-    best = _evidence(prominence).sum(axis=1).argmax()
-    lines_hz, prominence = lines_hz[best], prominence[best]
-    if shaft:
-        # The highest harmonic tells best whether the comb is the shaft's.
-        orders = np.round(lines_hz / shaft)
-        prominence[
-            np.abs(lines_hz - orders * shaft) * HARMONICS / np.arange(1, HARMONICS + 1) < 1.5 * envelope.resolution_hz
-        ] = 0
-    sides = np.zeros(1)
-    if sideband_hz and sideband_hz > 2 * envelope.resolution_hz:
-        spacings = sideband_hz * np.linspace(1 - TOLERANCE, 1 + TOLERANCE, 13)[:, None, None]
-        around = _read(envelope.prominence, envelope.step_hz, lines_hz[:2, None] + spacings * np.array([-1, 1]))
-        sides = around[_evidence(around).sum(axis=(1, 2)).argmax()] * (prominence[:2, None] > LINE)
-    return Comb(
-        expected_hz,
-        float(lines_hz[0]),
-        (10 * np.log10(np.maximum(prominence, 1))).round(1).tolist(),
-        int((sides > LINE).sum()),
-        float((_read(envelope.depth, envelope.step_hz, lines_hz) * (prominence > 0)).max()),
-        float(_evidence(prominence).sum() + _evidence(prominence[0]) / 2 + _evidence(sides).sum() / 4),
+def _prominences_db(view: View, frequencies_hz: np.ndarray) -> list[float]:
+    """The highest within a bin of each frequency; 0 beyond the spectrum."""
+    prominence = np.append(view.spectrum.power / view.spectrum.floor, 1)
+    bins = np.rint(frequencies_hz / view.spectrum.step_hz).astype(int)[:, None] + [-1, 0, 1]
+    return (
+        (10 * np.log10(prominence[bins.clip(0, len(prominence) - 1)].max(axis=1).clip(1), dtype=float))
+        .round(1)
+        .tolist()
     )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifeleft.data.indicators import FAMILIES, Indicator, Quantity
-from lifeleft.features.signatures import CLEAR
+from lifeleft.features.sightings import CLEAR
 
 Columns = Mapping[Indicator, np.ndarray]
 Usual = Mapping[Indicator, ArrayLike]
@@ -31,7 +31,8 @@ _LEAST = {
 _MISALIGNED = 0.5  # 2x over 1x
 _LOOSE = 0.08  # the further harmonics or the half orders, over the larger of 1x and 2x
 _WORN_TEETH = 0.25  # a mesh's sidebands over the mesh
-_MOST_RANDOM_KURTOSIS = 4.0  # noise has 3, and impacts more
+_MOST_RANDOM_KURTOSIS = 4.5  # noise has 3, and impacts more
+_RINGING = 4.0  # a haystack; noise an octave wide or more stays under it
 _KNOCKS = 0.5  # depth of modulation at 1x
 
 
@@ -138,6 +139,11 @@ class _Levels:
             if axial is None or axial == (indicator.direction.lower() in _AXIAL):
                 if self.usual is not None:
                     before = np.asarray(self.usual.get(indicator, np.nan), float)
+                    if quantity == Quantity.VELOCITY:  # a line that has only kept pace with the noise has not risen
+                        level = Indicator(Quantity.ACCELERATION, "level", indicator.direction, "g")
+                        with np.errstate(divide="ignore", invalid="ignore"):
+                            louder = self.indicators.get(level, np.nan) / np.asarray(self.usual.get(level, np.nan))
+                        before = before * np.fmin(np.fmax(louder, 1), _RISE)
                     values = np.where(values >= _RISE * before, values - before, 0)
                 size = np.fmax(size, values)
         return size
@@ -163,6 +169,7 @@ def _pattern(levels: _Levels) -> np.ndarray:
     worn = levels.counts("gear_mesh", mesh) | (
         levels.counts("mesh_sidebands", sidebands) & (sidebands > _WORN_TEETH * mesh)
     )
+    worn &= ~(loose & (sidebands > mesh))  # knocks ring a resonance, whose row of orders is like a mesh's sidebands
     loud = levels.counts("level", levels.size("level", Quantity.ACCELERATION))
     return (
         MachineFault.UNBALANCE * unbalanced
@@ -182,10 +189,11 @@ def _no_family(levels: _Levels) -> np.ndarray:
 
 
 def _hisses(levels: _Levels) -> np.ndarray:
-    """Noise from a machine with vanes, in which an envelope was searched and holds no impacts.
+    """Noise from a machine with vanes, with no impacts in its envelope or, in a plain spectrum, no ringing resonance.
 
     A worn bearing hisses too, so anything less leaves the noise to the bearing.
     """
     searched = ~np.isnan(levels.highest("1x", Quantity.ENVELOPE))
+    searched |= levels.highest("haystack", Quantity.ACCELERATION) < _RINGING
     smooth = ~(levels.highest("impulsiveness", Quantity.ACCELERATION) > _MOST_RANDOM_KURTOSIS)
     return searched & smooth & (levels.highest("vane_pass", Quantity.VELOCITY) > 0) & _no_family(levels)

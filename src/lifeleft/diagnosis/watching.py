@@ -8,7 +8,8 @@ from lifeleft.data.indicators import ORDERS, Indicator, Quantity
 from lifeleft.diagnosis.evidence import BearingSign, Columns, bearing_evidence, broadband_excuse, machine_evidence
 from lifeleft.features.signatures import FAMILY_HZ
 
-_FIRST_READINGS = 5  # their median is the usual level
+FIRST_READINGS = 3
+"""Their median is the usual level."""
 # Unbalance forces grow with the square of the speed, and the velocity that they cause with its cube.
 _GROWTH_WITH_SPEED = {Quantity.VELOCITY: 3.0, Quantity.ACCELERATION: 2.0}
 _OTHER_SPEED, _SAME_FREQUENCY = 0.03, 0.005  # as shares
@@ -24,6 +25,10 @@ class Signs(NamedTuple):
     """`MachineFault` bits."""
     excuse: np.ndarray
     """The `MachineFault` that explains any rise in acceleration level, bands or kurtosis."""
+
+
+def same_frequency(hz: float, other_hz: float) -> bool:
+    return abs(hz / other_hz - 1) < _SAME_FREQUENCY
 
 
 class Watch:
@@ -48,11 +53,11 @@ class Watch:
         return Signs(bearing, machine, broadband_excuse(indicators, count, machine) * usable)
 
     def _stays_put(self, hz: float, rpm: float) -> bool:
-        if any(abs(hz / fixed - 1) < _SAME_FREQUENCY for fixed in self.fixed_hz):
+        if any(same_frequency(hz, fixed) for fixed in self.fixed_hz):
             return True
         if not (hz > 0 and rpm > 0):
             return False
-        if not self.latest_family or abs(hz / self.latest_family[0] - 1) >= _SAME_FREQUENCY:
+        if not self.latest_family or not same_frequency(hz, self.latest_family[0]):
             self.latest_family = [hz, rpm]
         elif abs(rpm / self.latest_family[1] - 1) > _OTHER_SPEED:
             self.fixed_hz = [*self.fixed_hz, hz][-_FIXED_FREQUENCIES:]
@@ -76,15 +81,20 @@ class Watch:
             if anew[start]:
                 self.first = []
             usual[:, start:end] = self._medians(keys)
-            for row in start + np.flatnonzero((usable & shown)[start:end])[: _FIRST_READINGS - len(self.first)]:
+            for row in start + np.flatnonzero((usable & shown)[start:end])[: FIRST_READINGS - len(self.first)]:
                 self.first.append({k: v for k, v in zip(keys, values[:, row].tolist(), strict=True) if not np.isnan(v)})
                 usual[:, row + 1 : end] = self._medians(keys)
-        faster = np.fmax(rpm / usual[-1], 1)
-        return {each: usual[place] * faster ** _GROWTH_WITH_SPEED[each.quantity] for place, each in enumerate(followed)}
+        return _at_speed(followed, usual, rpm)
+
+    def usual_at(self, rpm: float) -> dict[Indicator, float]:
+        """The usual levels as they stand, for a recording at this speed."""
+        keys = sorted({key for levels in self.first for key in levels} - {"rpm"})
+        usual = _at_speed(list(map(Indicator.from_key, keys)), self._medians([*keys, "rpm"]), np.array([rpm]))
+        return {each: float(values[0]) for each, values in usual.items()}
 
     def _medians(self, keys: list[str]) -> np.ndarray:
         known = [sorted(levels[key] for levels in self.first if key in levels) for key in keys]
-        return np.array([[each[len(each) // 2] if each else np.nan] for each in known])
+        return np.array([[each[(len(each) - 1) // 2] if each else np.nan] for each in known])
 
     def dump(self) -> dict[str, Any]:
         return {"first": list(self.first), "latest_family": self.latest_family, "fixed_hz": self.fixed_hz}
@@ -92,6 +102,12 @@ class Watch:
     def restore(self, dumped: dict[str, Any]) -> None:
         self.first, self.latest_family = list(dumped["first"]), dumped["latest_family"]
         self.fixed_hz = dumped["fixed_hz"]
+
+
+def _at_speed(followed: list[Indicator], usual: np.ndarray, rpm: np.ndarray) -> Columns:
+    """From a row for each indicator, and a last of their speeds. None is lowered: a slower shaft may resonate."""
+    faster = np.fmax(rpm / usual[-1], 1)
+    return {each: usual[place] * faster ** _GROWTH_WITH_SPEED[each.quantity] for place, each in enumerate(followed)}
 
 
 def _is_followed(indicator: Indicator) -> bool:

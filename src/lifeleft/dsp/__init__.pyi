@@ -9,11 +9,15 @@ from .entropy import permutation_entropy as permutation_entropy
 from .envelopes import envelope as envelope
 from .envelopes import envelope_entropy as envelope_entropy
 from .envelopes import envelope_spectrum as envelope_spectrum
+from .orders import order_track as order_track
+from .orders import tachometer_pulses as tachometer_pulses
+from .orders import turns_from_pulses as turns_from_pulses
 from .resonance import ResonanceSplit as ResonanceSplit
 from .resonance import resonance_split as resonance_split
 from .signals import resample as resample
 from .signals import standardise as standardise
 from .signals import windows as windows
+from .speed import turns_from_signal as turns_from_signal
 from .statistics import FEATURE_NAMES as FEATURE_NAMES
 from .statistics import mixed_features as mixed_features
 from .statistics import spectral_kurtosis as spectral_kurtosis

@@ -22,8 +22,8 @@ def squared_envelope(band: np.ndarray) -> np.ndarray:
     return analytic.real**2 + analytic.imag**2
 
 
-def modulation_power(squared: np.ndarray, bins: int) -> np.ndarray:
-    """The spectrum of one squared envelope, under a Hann taper: each line's squared depth of modulation.
+def modulation_power(squared: np.ndarray, bins: int, *, tapered: bool = True) -> np.ndarray:
+    """The spectrum of one squared envelope, by default under a Hann taper: each line's squared depth of modulation.
 
     The depth is the line's amplitude over the envelope's mean. It is 0 for noise, and nears 2 for bare impacts.
     """
@@ -32,7 +32,8 @@ def modulation_power(squared: np.ndarray, bins: int) -> np.ndarray:
     spectrum = np.fft.rfft(np.minimum(squared, limit), norm="forward")[: bins + 1]
     mean = spectrum[0].real - spectrum[1].real  # under the taper too, since filtering disturbs the ends
     spectrum[0] = 0
-    return hann_power(spectrum * np.float32(2**0.5 / max(mean, 1e-30)))
+    spectrum *= np.float32(2**0.5 / max(mean, 1e-30))
+    return hann_power(spectrum) if tapered else 2 * np.abs(spectrum) ** 2
 
 
 def band_kurtosis(squared: np.ndarray) -> np.ndarray:

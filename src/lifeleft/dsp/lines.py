@@ -116,16 +116,27 @@ def line_at(lines: np.ndarray, hz: float, error_hz: float, spacing_hz: float) ->
     return best
 
 
+@inlined
+def is_foreseen(line: np.record, error_hz: float, spacing_hz: float) -> bool:
+    """Whether a harmonic's place is known so well that a line is unlikely to lie there by chance."""
+    return error_hz <= max(0.5 * line.hz / line.bin, 0.01 * spacing_hz)
+
+
 @kernel
 def follow_harmonics(lines: np.ndarray, hz: float, error_hz: float, members: np.ndarray) -> tuple[float, float]:
     """Fill `members` with the index of each harmonic of `hz`, or -1. Returns the fundamental and its error.
 
-    Each harmonic that is found sharpens the fundamental, and so narrows the search for the next.
+    Each harmonic that is found sharpens the fundamental, and so narrows the search for the next. After a gap of two,
+    a line is taken only if it `is_foreseen`.
     """
-    for number in range(len(members)):
-        order = number + 1
-        members[number] = found = line_at(lines, order * hz, order * error_hz, hz)
+    latest = 0
+    for order in range(1, len(members) + 1):
+        found = line_at(lines, order * hz, order * error_hz, hz)
+        if found >= 0 and order > latest + 2 and not is_foreseen(lines[found], order * error_hz, hz):
+            found = -1
+        members[order - 1] = found
         if found >= 0:
+            latest = order
             error = np.hypot(lines[found].error_hz / order, _WANDER / 2 * hz)
             gain = error_hz**2 / (error_hz**2 + error**2)
             hz, error_hz = hz + gain * (lines[found].hz / order - hz), error_hz * np.sqrt(1 - gain)

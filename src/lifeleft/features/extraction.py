@@ -4,7 +4,7 @@ import warnings
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -20,7 +20,6 @@ from lifeleft.features.levels import Columns, spectrum_levels, waveform_levels
 from lifeleft.features.sets import CustomFeatures, FeatureSet
 from lifeleft.features.signatures import line_indicators
 from lifeleft.features.spectra import differentiated, live_channels
-from lifeleft.features.vitals import vitals_of
 
 Orders = Mapping[str, float]
 
@@ -44,10 +43,6 @@ class Measurements:
     """The feature rows of all recordings in turn, if a feature set was given."""
     skipped: tuple[str, ...] = ()
     """Why each damaged file could not be read."""
-
-    @cached_property
-    def vitals(self) -> np.ndarray:
-        return vitals_of(self.indicators, len(self.recordings))
 
     def rows_of(self, chosen: np.ndarray) -> np.ndarray:
         return self.rows[np.repeat(chosen, self.recordings["windows"])]

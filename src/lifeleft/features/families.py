@@ -1,21 +1,22 @@
-"""Families of harmonics that are not the machine's, and the part of a bearing that each is of."""
+"""Families of harmonics that are not the machine's, with their sidebands."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from lifeleft.dsp.lines import follow_harmonics, line_at
-from lifeleft.features.shaft import OTHER, SPEED_TOLERANCE, Shaft
+from lifeleft.features.shaft import MAINS, OTHER, SPEED_TOLERANCE, Shaft
+from lifeleft.features.spectra import MM_S_PER_G_HZ, LineSpectrum
 from lifeleft.jit import inlined, kernel
 
 HARMONICS = 5
 
 _MOST_FAMILIES = 4
+_SQUARING = 1.5  # how much it deepens a modulation, of the usual depths
+_UNSURE = 0.3  # a share of sidebands that says neither race
 _CAGE_ORDERS = (0.33, 0.48)  # (1 - d/D cos a) / 2, over the proportions in which bearings are made
 _IMPACT_ORDERS = (1.7, 25.0)
-_SLIP = 0.04  # how far a fault frequency lies from the calculated one, through slip and the contact angle
-_LOWEST_OUTER_ORDER, _LOWEST_INNER_ORDER = 2.4, 4.25  # with 7 elements; bearings with fewer are rare
+LOWEST_OUTER_ORDER = 2.4  # with 7 elements; bearings with fewer are rare
 
 
 class Family(NamedTuple):
@@ -24,26 +25,26 @@ class Family(NamedTuple):
     hz: float
     score: float
     """The sum of the logarithms of its lines' prominences."""
-    harmonics: int
+    harmonics: float
     """How many of the first `HARMONICS` show."""
     amplitude: float
     """Of the largest."""
+    prominence: float
+    """Of the largest."""
     velocity: float
-    """The root of the sum of the squares of each line's amplitude over its frequency."""
-    fundamental: float
-    """The amplitude of the first, or 0."""
+    """Of those after the first, which another shaft's 1x has little of: their RMS in mm/s, if they are in g."""
     turn_sidebands: float
     """The amplitude of the lines a turn to each side of the first two harmonics, as a share of these."""
     cage_sidebands: float
     """The same for lines a turn of the cage to each side."""
     cage_hz: float
+    step_hz: float
+    """Of the spectrum."""
 
 
 @inlined
-def _sidebands(
-    lines: np.ndarray, free: np.ndarray, members: np.ndarray, spacing_hz: float, error_hz: float
-) -> tuple[float, int]:
-    """Their mean amplitude over their carriers', and their number."""
+def _sidebands(lines: np.ndarray, free: np.ndarray, members: np.ndarray, spacing_hz: float, error_hz: float) -> float:
+    """Their mean amplitude over their carriers'. One alone is taken for chance."""
     carriers, sides, count = 0.0, 0.0, 0
     for member in members[:2]:
         if member >= 0:
@@ -53,7 +54,12 @@ def _sidebands(
                 found = line_at(lines, carrier.hz + side * spacing_hz, carrier.error_hz + error_hz, spacing_hz)
                 if found >= 0 and free[found]:
                     sides, count = sides + lines[found].amplitude, count + 1
-    return sides / carriers if carriers else 0.0, count
+    return sides / carriers if count >= 2 else 0.0
+
+
+@inlined
+def _amplitude(lines: np.ndarray, member: int) -> float:
+    return lines[member].amplitude if member >= 0 else 0.0
 
 
 @kernel
@@ -69,8 +75,9 @@ def _follow(
             count += 1
         else:
             members[number] = -1
-    # Without its first or third harmonic, it is the family of twice the frequency.
-    return score if count >= 2 and (members[0] >= 0 or members[2] >= 0) else 0.0, hz, error_hz
+    # With only faint first and third harmonics, it is the family of twice the frequency.
+    first, second, third = _amplitude(lines, members[0]), _amplitude(lines, members[1]), _amplitude(lines, members[2])
+    return score if count >= 2 and 3 * max(first, third) > second else 0.0, hz, error_hz
 
 
 @kernel
@@ -94,83 +101,73 @@ def _best_family(
     # Every second or third harmonic of a long family may outscore its first five.
     for divisor in (3, 2):
         score, hz, error_hz = _follow(lines, free, best_hz / divisor, best_error / divisor, members)
-        if hz >= _LOWEST_OUTER_ORDER * shaft_hz and score > best / 2 and members[0] >= 0 and members[4 - divisor] >= 0:
+        first, shared, own = members[0], members[divisor - 1], members[4 - divisor]
+        whole = min(first, shared, own) >= 0 and 3 * lines[first].amplitude > lines[shared].amplitude
+        if whole and hz >= LOWEST_OUTER_ORDER * shaft_hz and score > best / 2:
             return max(score, best), hz, error_hz
     return _follow(lines, free, best_hz, best_error, members)
 
 
 @kernel
-def _families(lines: np.ndarray, sources: np.ndarray, shaft_hz: float, shaft_error_hz: float) -> np.ndarray:
+def _cage_sidebands(lines: np.ndarray, others: np.ndarray, members: np.ndarray, shaft_hz: float) -> tuple[float, float]:
+    """The share and spacing of the strongest sidebands that could be a cage's."""
+    carrier, best, best_hz = lines[members[0] if members[0] >= 0 else members[1]], 0.0, 0.0
+    for line in lines:
+        spacing_hz = abs(line.hz - carrier.hz)
+        if _CAGE_ORDERS[0] <= spacing_hz / shaft_hz <= _CAGE_ORDERS[1]:
+            share = _sidebands(lines, others, members, spacing_hz, line.error_hz)
+            if share > best:
+                best, best_hz = share, spacing_hz
+    return best, best_hz
+
+
+@kernel
+def _families(
+    lines: np.ndarray, sources: np.ndarray, shaft_hz: float, shaft_error_hz: float, gain: float
+) -> np.ndarray:
+    """A row of `Family`'s fields for each."""
     found, members = np.zeros((_MOST_FAMILIES, 9)), np.empty(HARMONICS, np.int64)
     others, free = sources == OTHER, sources == OTHER
     for number in range(_MOST_FAMILIES):
         score, hz, error_hz = _best_family(lines, free, shaft_hz, members)
         if score == 0:
             return found[:number]
-        row = found[number]
-        row[0], row[1] = hz, score
-        for member in members:
+        count, amplitude, prominence, velocity = 0.0, 0.0, 0.0, 0.0
+        for place, member in enumerate(members):
             if member >= 0:
-                row[2], row[3] = row[2] + 1, max(row[3], lines[member].amplitude)
-                row[4] = np.hypot(row[4], lines[member].amplitude / lines[member].hz)
-        row[5] = lines[members[0]].amplitude if members[0] >= 0 else 0.0
-        row[6] = _sidebands(lines, others, members, shaft_hz, shaft_error_hz)[0]
-        carrier = lines[members[0] if members[0] >= 0 else members[1]]
-        for line in lines:
-            spacing_hz = abs(line.hz - carrier.hz)
-            if _CAGE_ORDERS[0] <= spacing_hz / shaft_hz <= _CAGE_ORDERS[1]:
-                share, count = _sidebands(lines, others, members, spacing_hz, line.error_hz)
-                if count >= 2 and share > row[7]:
-                    row[7], row[8] = share, spacing_hz
+                line, free[member] = lines[member], False
+                count, amplitude = count + 1, max(amplitude, line.amplitude)
+                prominence = max(prominence, line.prominence)
+                velocity = np.hypot(velocity, line.amplitude * MM_S_PER_G_HZ / line.hz if place else 0.0)
+        # Sidebands that fall on the shaft's orders may be either's, and leave it open whether there are any.
+        turn = gain * _sidebands(lines, others, members, shaft_hz, shaft_error_hz)
+        turn = max(turn, min(gain * _sidebands(lines, sources != MAINS, members, shaft_hz, shaft_error_hz), _UNSURE))
+        cage, cage_hz = _cage_sidebands(lines, others, members, shaft_hz)
+        cage *= gain
+        for column, value in enumerate((hz, score, count, amplitude, prominence, velocity, turn, cage, cage_hz)):
+            found[number, column] = value
         # Its further harmonics and its sidebands would otherwise be found as families of their own.
-        is_cage, turns = hz < shaft_hz, 3 if row[6] > 0 else 0
-        for order in range(1, (1 if is_cage else 3) * HARMONICS + 1):
-            for side in range(-turns, turns + 1):
-                for spacing_hz in (shaft_hz, row[8]):
-                    place_hz = order * hz + (0 if is_cage else side * spacing_hz)
-                    taken = line_at(lines, place_hz, order * error_hz + abs(side) * shaft_error_hz, min(hz, shaft_hz))
-                    if taken >= 0:
-                        free[taken] = False
-        for member in members:
-            if member >= 0:
-                free[member] = False
+        sides, spacing_hz = (3, cage_hz) if cage > turn else (4, shaft_hz) if turn else (0, 0.0)
+        orders, sides = (3 * HARMONICS, sides) if hz > shaft_hz else (HARMONICS, 0)
+        for order in range(1, orders + 1):
+            for side in range(-sides, sides + 1):
+                doubt_hz = order * error_hz + abs(side) * shaft_error_hz
+                taken = line_at(lines, order * hz + side * spacing_hz, doubt_hz, min(hz, shaft_hz))
+                if taken >= 0:
+                    free[taken] = False
     return found
 
 
-def find_families(lines: np.ndarray, sources: np.ndarray, shaft: Shaft) -> list[Family]:
-    """The strongest families among the lines that are not the machine's, each with lines of its own."""
+def find_families(spectrum: LineSpectrum, sources: np.ndarray, shaft: Shaft, *, squared: bool) -> list[Family]:
+    """The strongest families among the lines that are not the machine's, each with lines of its own.
+
+    Sidebands are given as a `squared` envelope would show them.
+    """
+    lines, step_hz = spectrum.lines, spectrum.step_hz
     if len(lines) < 2:
         return []
     lines = lines[: lines["hz"].searchsorted(HARMONICS * _IMPACT_ORDERS[1] * shaft.hz)]
     # A given speed that nothing confirms still says roughly where sidebands lie.
     error_hz = shaft.error_hz if shaft.confirmed else SPEED_TOLERANCE * shaft.hz
-    return [Family(*row) for row in _families(lines, sources[: len(lines)], shaft.hz, error_hz).tolist()]
-
-
-def matching_part(family: Family, shaft: Shaft, orders: Mapping[str, float]) -> str | None:
-    """The part whose calculated frequency the family has."""
-    order = family.hz / shaft.hz
-    misses = {part: abs(order / expected - 1) for part, expected in orders.items()}
-    if "rolling_element" in orders:  # an element that strikes one race harder shows its spin frequency too
-        misses["rolling_element"] = min(
-            misses["rolling_element"], abs(2 * order / orders["rolling_element"] - 1) + 0.01
-        )
-    tolerance = _SLIP + 2 * shaft.error_hz / shaft.hz if shaft.confirmed else SPEED_TOLERANCE + 0.01
-    part = min(misses, key=misses.__getitem__)
-    return part if misses[part] <= tolerance else None
-
-
-def probable_part(family: Family, shaft: Shaft) -> str | None:
-    """From the sidebands alone: a defect's impacts swell each time that it passes through the load zone.
-
-    On the inner race it does so once a turn, on an element once a turn of the cage, and on the outer race never.
-    """
-    order = family.hz / shaft.hz
-    if family.cage_sidebands >= 0.2 and family.cage_sidebands > family.turn_sidebands:
-        elements = family.hz / family.cage_hz  # the outer race is struck a whole number of times a turn of the cage
-        return "rolling_element" if abs(elements - round(elements)) > 0.12 or elements < 6.5 else None
-    if order < _LOWEST_INNER_ORDER:
-        return "outer_race" if order > _LOWEST_OUTER_ORDER else None
-    if family.turn_sidebands >= 0.27:
-        return "inner_race"
-    return "outer_race" if family.turn_sidebands < 0.15 else None
+    rows = _families(lines, sources[: len(lines)], shaft.hz, error_hz, 1.0 if squared else _SQUARING)
+    return [Family._make([*row, step_hz]) for row in rows.tolist()]

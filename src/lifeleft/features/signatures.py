@@ -1,68 +1,26 @@
 """The indicators from a recording's spectrum: the velocity, the machine's orders and a bearing's families."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from lifeleft.data.indicators import BANDS, FAMILIES, ORDERS, Indicator, Quantity
-from lifeleft.data.signals import Signal, Waveform
+from lifeleft.data.signals import Signal, Spectrum, Waveform
 from lifeleft.dsp.lines import HANN_BANDWIDTH, hann_power, line_at
-from lifeleft.features.families import Family, find_families, matching_part, probable_part
 from lifeleft.features.levels import ISO_BAND_HZ
 from lifeleft.features.shaft import Shaft, order_levels
+from lifeleft.features.sightings import CLEAR, Sighting, sightings
 from lifeleft.features.spectra import MM_S_PER_G_HZ
 from lifeleft.features.survey import Survey, View, at_steady_speed, survey, transformed
 from lifeleft.jit import kernel
 
 Values = dict[Indicator, float]
 
-CLEAR = 8.0
-"""The strength from which a family of lines counts as a fault."""
 SHORTEST_FOR_VELOCITY_S = 0.15
 """The bins of a shorter recording are too wide to begin at 10 Hz, so it has no velocity RMS."""
 
-# Faint lines of every part show in sound bearings. Those of the inner race and the cage are the deepest of them, and
-# deepen when any other part is damaged.
-_LEAST_DEPTH = {"inner_race": 0.6, "cage": 0.8}
-_USUAL_LEAST_DEPTH = 0.3
-_NARROW_BAND = 1.5  # times as deep: in a narrow band, the faint lines of a sound bearing can be all that there is
-_LEAST_MM_S = 1.5  # of a family in the plain spectrum; sound bearings under load give up to about this
+_LOWEST_RINGING_HZ = 400
 _MATTERS = 0.1  # of a level's power; machine lines with less, leakage and all, leave the level as it is
-
-
-class Sighting(NamedTuple):
-    """A family of lines in one spectrum, and what it says."""
-
-    part: str
-    """One of `FAMILIES`."""
-    strength: float
-    family: Family
-    view: View
-    direct: bool
-    """Whether it is in the plain spectrum, not an envelope's."""
-
-
-def sightings(found: Survey, orders: Mapping[str, float]) -> list[Sighting]:
-    """Every family in the survey. With no `orders`, a part is the probable one.
-
-    A family's strength is its score over the noise, or its size as a multiple of a sound bearing's, whichever is less:
-    a long recording makes the faintest lines prominent. The size is scaled so that both are `CLEAR` at the threshold.
-    """
-    seen = []
-    for direct, views in ((False, found.envelopes), (True, found.direct.values())):
-        for view in views:
-            for family in find_families(view.spectrum.lines, view.sources, found.shaft):
-                part = matching_part(family, found.shaft, orders) if orders else probable_part(family, found.shaft)
-                if family.hz < found.shaft.hz and part != "cage":
-                    continue  # a belt, or another shaft
-                if direct:
-                    size = family.velocity * MM_S_PER_G_HZ / _LEAST_MM_S if family.harmonics >= 3 else 0.0
-                else:
-                    least = _LEAST_DEPTH.get(part or "", _USUAL_LEAST_DEPTH)
-                    size = family.amplitude / least / (1 if view.broad else _NARROW_BAND)
-                seen.append(Sighting(part or FAMILIES[-1], min(family.score, CLEAR * size), family, view, direct))
-    return seen
 
 
 def line_indicators(
@@ -74,8 +32,8 @@ def line_indicators(
     turn_hz, steady = rpm / 60, []
     for signal in signals:
         if isinstance(signal, Waveform) and signal.pulses_s is not None:
-            signal, measured_hz = at_steady_speed(signal)
-            turn_hz = measured_hz or turn_hz
+            signal, speed = at_steady_speed(signal)
+            turn_hz = speed[0] if speed else turn_hz
         steady.append(signal)
     found = survey(steady, turn_hz) if turn_hz > 0 else None
     values = velocity_levels(steady, found)
@@ -84,7 +42,10 @@ def line_indicators(
     ceilings: dict[int, Values] = {}
     for key, view in found.direct.items():
         ceilings.setdefault(key[0], {}).update(_ceilings(view, found.remainders[key]))
-    return values | machine_levels(found) | _strengths(found, orders), ceilings
+        if isinstance(steady[key[0]], Spectrum) and found.shaft.confirmed:
+            haystack = _haystack(found.remainders[key], view.spectrum.step_hz)
+            values[Indicator(Quantity.ACCELERATION, "haystack", view.channel)] = haystack
+    return values | machine_levels(found) | family_strengths(found, sightings(found, orders)), ceilings
 
 
 def velocity_levels(signals: Sequence[Signal], found: Survey | None) -> Values:
@@ -111,6 +72,21 @@ def velocity_levels(signals: Sequence[Signal], found: Survey | None) -> Values:
     return values
 
 
+def _haystack(power: np.ndarray, step_hz: float) -> float:
+    """How many times the power of any sixth of an octave is that of those half an octave to each side.
+
+    Where there is no waveform to demodulate, the hump of a ringing resonance is the only sign of impacts.
+    """
+    first = max(_LOWEST_RINGING_HZ / step_hz, 64)
+    if len(power) < 2 * first:
+        return np.nan
+    edges = (first * 2 ** np.arange(0, np.log2(len(power) / first), 1 / 6)).astype(int)
+    sixths = np.add.reduceat(power[: edges[-1]], edges[:-1], dtype=float) / np.diff(edges)
+    middle = np.arange(1, len(sixths) - 1)
+    beside = np.maximum(sixths[(middle - 3).clip(0)], sixths[(middle + 3).clip(max=len(sixths) - 1)])
+    return float((sixths[middle] / np.maximum(beside, 1e-36)).max())
+
+
 def machine_levels(found: Survey) -> Values:
     """The `ORDERS` of each channel where the shaft's speed shows, and how deeply each turn modulates its envelope."""
     values: Values = {}
@@ -131,17 +107,16 @@ def _depth_at_1x(view: View, shaft: Shaft) -> float:
     return float(view.spectrum.lines["amplitude"][line]) if line >= 0 else 0.0
 
 
-def _strengths(found: Survey, orders: Mapping[str, float]) -> Values:
+def family_strengths(found: Survey, seen: Sequence[Sighting]) -> Values:
     """The strength of each of `FAMILIES` in each channel, and the frequency of the strongest."""
     channels = dict.fromkeys(view.channel for view in (*found.envelopes, *found.direct.values()))
     values = {Indicator(Quantity.ENVELOPE, part, channel): 0.0 for channel in channels for part in FAMILIES}
-    for seen in sorted(sightings(found, orders), key=lambda each: each.strength):
-        # Any other shaft nearby gives harmonics in the plain spectrum, so there only a calculated frequency is sure.
-        doubtful = seen.direct and (not orders or seen.part == FAMILIES[-1])
-        indicator = Indicator(Quantity.ENVELOPE, seen.part, seen.view.channel)
-        values[indicator] = max(values[indicator], min(seen.strength, 0.9 * CLEAR) if doubtful else seen.strength)
-        if seen.strength >= CLEAR and not doubtful:
-            values[FAMILY_HZ] = seen.family.hz
+    for each in sorted(seen, key=lambda each: each.strength):
+        strength = min(each.strength, 0.9 * CLEAR) if each.doubtful else each.strength
+        indicator = Indicator(Quantity.ENVELOPE, each.part, each.view.channel)
+        values[indicator] = max(values[indicator], strength)
+        if strength >= CLEAR:
+            values[FAMILY_HZ] = each.family.hz
     return values
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lifeleft.data.indicators import Quantity
-from lifeleft.data.signals import Spectrum, Waveform
+from lifeleft.data.signals import Signal, Spectrum, Waveform
 from lifeleft.data.units import GRAVITY
 from lifeleft.dsp.lines import HANN_BANDWIDTH, find_lines, noise_floor
+from lifeleft.features import quality
 
 MM_S_PER_G_HZ = 1000 * GRAVITY / (2 * np.pi)
 """The velocity of a line is this times its acceleration, over its frequency."""
@@ -59,6 +60,17 @@ def live_channels(like: Waveform, values: np.ndarray, alive: np.ndarray) -> Wave
     channels = tuple(compress(like.channels, alive))
     return Waveform(
         values if len(channels) == len(values) else values[alive], like.rate_hz, channels, quantity, like.pulses_s
+    )
+
+
+def live_signal(signal: Signal) -> Signal:
+    """One signal as its lines are sought in. `measure` takes the same steps a batch at a time."""
+    if isinstance(signal, Spectrum):
+        return signal
+    values = signal.values[None].copy()
+    alive = quality.checked(values)[1][0]
+    return live_channels(
+        signal, differentiated(values[0], signal.rate_hz) if signal.quantity == Quantity.VELOCITY else values[0], alive
     )
 
 

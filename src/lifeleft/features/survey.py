@@ -10,15 +10,24 @@ from lifeleft.data.signals import Signal, Spectrum, Waveform
 from lifeleft.dsp.demodulation import impulsive_bands, modulation_power, quick_length, squared_envelope
 from lifeleft.dsp.lines import hann_power
 from lifeleft.dsp.orders import order_track, turns_from_pulses
-from lifeleft.features.shaft import Shaft, find_shaft, given_shaft, mark_meshes, sources_of, without_machine
+from lifeleft.features.shaft import (
+    Shaft,
+    find_shaft,
+    given_shaft,
+    mark_meshes,
+    sources_of,
+    unmark_chance_orders,
+    without_machine,
+)
 from lifeleft.features.spectra import LineSpectrum, line_spectra
 
 FEWEST_TURNS = 2.4
 """A recording of fewer shows no fault frequency."""
 RESOLVING_TURNS = 3.5
 """With fewer, or with fewer bins to an order, the orders of the shaft merge."""
+MOST_TURNS = 400
+"""No more are used, since the speed wanders and the lines smear."""
 
-_MOST_TURNS = 400  # over more, the speed wanders and the lines smear
 _ENVELOPE_ORDERS = 80  # five harmonics of a large roller bearing's inner race
 _NARROWEST_ORDERS = 22  # a band must hold a few harmonics for them to beat
 _IMPULSIVE_BANDS = 3
@@ -57,8 +66,11 @@ def turns_of(signal: Signal, turn_hz: float) -> float:
     return turn_hz * (len(signal.frequencies_hz) - 1) / max(float(np.ptp(signal.frequencies_hz)), 1e-9)
 
 
-def at_steady_speed(waveform: Waveform, turns: np.ndarray | None = None) -> tuple[Waveform, float | None]:
-    """The waveform as if the shaft had kept its mean speed, and that speed in Hz, if `turns` or its pulses tell."""
+def at_steady_speed(waveform: Waveform, turns: np.ndarray | None = None) -> tuple[Waveform, tuple[float, float] | None]:
+    """The waveform as if the shaft had kept its mean speed; that speed in Hz, and the share by which it changed.
+
+    The shaft's angle is `turns`, or else from the waveform's pulses. With neither, the speed is None.
+    """
     samples = waveform.values.shape[1]
     if turns is None:
         pulses_s = waveform.pulses_s
@@ -68,13 +80,15 @@ def at_steady_speed(waveform: Waveform, turns: np.ndarray | None = None) -> tupl
     steps = np.diff(turns)
     if not steps.min() > 0:
         return waveform, None
-    values = order_track(waveform.values, turns)[0] if np.ptp(steps) > _STEADY * steps.mean() else waveform.values
-    return waveform._replace(values=values, pulses_s=None), float(steps.mean() * waveform.rate_hz)
+    change = float(np.ptp(steps) / steps.mean())
+    values = order_track(waveform.values, turns)[0] if change > _STEADY else waveform.values
+    speed = float(steps.mean() * waveform.rate_hz), change if change > _STEADY else 0.0
+    return waveform._replace(values=values, pulses_s=None), speed
 
 
 def transformed(waveform: Waveform, turn_hz: float = np.nan) -> tuple[np.ndarray, float]:
     """The FFT of each channel over its length, and the step between bins."""
-    most = int(max(_MOST_TURNS / turn_hz, 1) * waveform.rate_hz) if turn_hz > 0 else waveform.values.shape[1]
+    most = int(max(MOST_TURNS / turn_hz, 1) * waveform.rate_hz) if turn_hz > 0 else waveform.values.shape[1]
     samples = quick_length(max(16, min(waveform.values.shape[1], most)))
     spectra = np.fft.rfft(waveform.values[:, :samples], norm="forward")
     spectra[:, 0] = 0
@@ -110,6 +124,7 @@ def survey(signals: Sequence[Signal], turn_hz: float, *, thorough: bool = False)
     views, remainders = {}, {}
     for key, spectrum in direct.items():
         sources = sources_of(spectrum.lines, shaft.hz, shaft.error_hz)
+        unmark_chance_orders(spectrum.lines, sources, shaft.hz)
         if shaft.confirmed:
             mark_meshes(spectrum.lines, sources, shaft.hz, shaft.error_hz)
         views[key] = View(key[1], spectrum, sources)

@@ -170,15 +170,19 @@ def _envelope(diagnosis: Diagnosis) -> Chart:
     assert diagnosis.envelope
     depth = diagnosis.envelope.depth
     hz = np.arange(len(depth)) * diagnosis.envelope.step_hz
-    shown = np.flatnonzero(hz <= 3.3 * max(comb.expected_hz for comb in diagnosis.evidence.values()))
+    shown = np.flatnonzero(
+        hz <= 3.3 * max([diagnosis.rpm / 12, *(c.expected_hz or c.found_hz or 0 for c in diagnosis.evidence.values())])
+    )
     peaks = [part[depth[part].argmax()] for part in np.array_split(shown, min(len(shown), MOST_POINTS))]
     traces, top = [_line("envelope", hz[peaks], depth[peaks], _BLUE, 1.2, showlegend=False)], 1.05 * depth[shown].max()
     for part, comb in diagnosis.evidence.items():
         named = part == diagnosis.fault
-        lines = (comb.found_hz if named else comb.expected_hz) * np.arange(1, 6 if named else 2)
+        lines = ((comb.found_hz if named else comb.expected_hz) or 0) * np.arange(1, 6 if named else 2)
         lines = lines[lines <= hz[shown[-1]]]
         x, y = np.repeat(lines, 3), np.tile([0, top, np.nan], len(lines))
-        traces.append(_line(part_name(part), x, y, _PART_COLOURS[part], 1.5 if named else 1, line={"dash": "dot"}))
+        traces.append(
+            _line(part_name(part), x, y, _PART_COLOURS.get(part, _BLUE), 1.5 if named else 1, line={"dash": "dot"})
+        )
     return _chart(traces, "Frequency, Hz", "Modulation depth")
 
 

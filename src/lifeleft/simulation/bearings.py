@@ -118,8 +118,10 @@ def write_simulated(history: History, folder: str | os.PathLike[str]) -> None:
         f"rate = {waveform.rate_hz}",
         f"interval = {np.ptp(log['time_s'][:2]) or 1}",
         'conditions = "speed.csv"',
-        f'age = "{history.asset.age_s}"',
+        *([f'age = "{history.asset.age_s}"'] if history.asset.age_s is not None else []),
         f'outcome = "{history.outcome}"',
-        *([f"geometry = {[shape.count, shape.ball_mm, shape.pitch_mm, shape.angle_deg]}"] if shape else []),
     ]
+    if shape:
+        sizes = [shape.count, shape.ball_mm, shape.pitch_mm, shape.angle_deg]
+        settings.append(f"geometry = {[*sizes, 'rollers'] if shape.rollers else sizes}")
     write_atomically(Path(folder, SETTINGS_FILE), "\n".join(settings) + "\n")

@@ -64,9 +64,9 @@ class _Recording:
         if size:
             signal += size * noise_g * _RADIAL[:, None] * self._ringing(now, turns, order, passes, resonance_hz, _SLIP)
             for harmonic in range(1, 5):  # a spall also moves the shaft, which shows in the velocity
-                phase = harmonic * order * turns + now.random((3, 1))
-                hz = order * self.turn_hz
-                signal += 0.35 * size * hz * _G_PER_MM_S_HZ * _RADIAL[:, None] * np.sin(2 * np.pi * phase)
+                line = np.sin(2 * np.pi * (harmonic * order * turns + now.random((3, 1))))
+                line *= 1 + 0.9 * np.cos(2 * np.pi * passes * turns) * (passes > 0)
+                signal += 0.35 * size * order * self.turn_hz * _G_PER_MM_S_HZ * _RADIAL[:, None] * line
         pulses_s = np.interp(np.arange(np.ceil(turns[0]), turns[-1]), turns, t) if self.tachometer else None
         return self._as_measured(signal, pulses_s)
 

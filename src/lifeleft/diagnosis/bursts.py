@@ -1,0 +1,80 @@
+"""A damaged ball that strikes in bursts.
+
+A ball tumbles, so its defect meets the races only now and then, and each burst begins at a new phase. Its harmonics are
+then humps, not lines, and lie under the sharp lines that the races give even when sound.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lifeleft.data.signals import Waveform
+from lifeleft.dsp.demodulation import modulation_power, squared_envelope
+from lifeleft.features.families import Family
+from lifeleft.features.shaft import SPEED_TOLERANCE, Shaft
+from lifeleft.features.sightings import CLEAR, SLIP, Sighting
+from lifeleft.features.spectra import LineSpectrum
+from lifeleft.features.survey import View, transformed
+
+# A hump's reach to each side, and that of its surroundings, as shares of the fault frequency: for long bursts, and for
+# those that last only a pass through the load zone.
+_WIDTHS = ((0.01, 0.2), (0.07, 0.5))
+_LEAST_RISE = 0.4  # in the logarithm of the power; a floor that merely bends gives less
+_FEWEST_BINS = 2  # to each side
+_HUMPS = 2
+_SURE = 5.0  # standard errors; at the best of the frequencies tried, noise reaches 3.5 about once in 2,000
+_MARGIN = 1.5  # over the races' humps, which a wandering speed gives
+
+
+def element_bursts(waveform: Waveform, shaft: Shaft, orders: Mapping[str, float]) -> list[Sighting]:
+    """A sighting for each channel whose whitened signal swells in humps at a rolling element's frequency."""
+    if "rolling_element" not in orders or not waveform.channels:
+        return []
+    spectra, step_hz = transformed(waveform, shaft.hz)
+    if _WIDTHS[-1][0] * orders["rolling_element"] * shaft.hz < 2 * _FEWEST_BINS * step_hz:
+        return []
+    seen, first = [], spectra.shape[1] // 16
+    tolerance = SLIP / 2 if shaft.confirmed else SPEED_TOLERANCE
+    for channel, spectrum in zip(waveform.channels, spectra, strict=True):
+        # With every bin at one amplitude, no tone or resonance outweighs the impacts.
+        squared = squared_envelope(spectrum[first:] / np.maximum(np.abs(spectrum[first:]), np.float32(1e-20)))
+        bins = int((_HUMPS + 2) * max(orders.values()) * shaft.hz / step_hz)
+        power = modulation_power(squared, bins, tapered=False)  # a burst near either end counts as much
+        excess, place = 0.0, 0.0
+        for widths in _WIDTHS:
+            humps = {
+                part: _best_humps(power, each * shaft.hz / step_hz, tolerance, *widths) for part, each in orders.items()
+            }
+            if humps["rolling_element"][0] >= max(
+                excess, _MARGIN * humps["outer_race"][0], _MARGIN * humps["inner_race"][0]
+            ):
+                excess, place = humps["rolling_element"]
+        if excess:
+            strength, lines = CLEAR * excess / _SURE, LineSpectrum.of(power, step_hz)
+            depth = float(np.sqrt(power[round(place) - 2 : round(place) + 3].max(initial=0)))
+            family = Family(place * step_hz, strength, _HUMPS, depth, 0, 0, 0, 0, 0, step_hz)
+            view = View(channel, lines, np.zeros(0, int), (first * step_hz, waveform.rate_hz / 2), True, squared)
+            seen.append(Sighting("rolling_element", strength, family, view, direct=False))
+    return seen
+
+
+def _best_humps(
+    power: np.ndarray, expected: float, tolerance: float, width: float, surroundings: float
+) -> tuple[float, float]:
+    """How many standard errors the humps stand above their surroundings, and the bin of the first.
+
+    The logarithms of the bins are averaged, less the highest, so that one sharp line makes no hump.
+    """
+    places = expected * np.linspace(1 - tolerance, 1 + tolerance, 1 + 2 * round(4 * tolerance / width))
+    near, far = max(_FEWEST_BINS, round(width * expected)), max(8, round(surroundings * expected))
+    centres = np.rint(places[:, None] * np.arange(1, _HUMPS + 1)).astype(int)[..., None]
+    if centres.max() + far >= len(power) or centres.min() <= far:
+        return 0.0, expected
+    logs = np.log(power + 1e-30, dtype=float)
+    inner = np.sort(logs[centres + np.arange(-near, near + 1)])[..., :-1].mean(axis=-1)
+    floor = sum(np.median(logs[centres + side * np.arange(near + 1, far + 1)], axis=-1) for side in (-1, 1)) / 2
+    # The logarithm of noise's power has a variance of pi^2 / 6, and a mean that is 0.21 below its median.
+    rise = inner - floor + 0.21
+    errors = rise / np.sqrt(np.pi**2 / 6 * (1 / (2 * near) + 1 / (2 * (far - near)))) * (rise[:, :1] > _LEAST_RISE)
+    excess = np.minimum(errors.sum(axis=1) / _HUMPS**0.5, 1.5 * errors[:, 0])  # the first must be among them
+    return float(excess.max()), float(places[excess.argmax()])
