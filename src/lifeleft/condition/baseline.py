@@ -24,7 +24,9 @@ together, while a young bearing fault moves only the acceleration."""
 _LEAST_SLOPES, _MOST_SLOPES = (0.0, -0.5, 0.0), (3.0, 1.5, 2.0)
 _SLOPE_PRIOR = 0.002  # a squared spread of a covariate at which the data outweigh the prior slope
 _SLOPE_MEMORY = 200
-_MOST_DUTY, _MOST_DUTY_AT_A_KNOWN_SPEED = log(3), log(1.5)  # a drive from 60% to full speed; a load or a remount
+# The most that the duty can be, and how steeply the acceleration may follow it. A load or a remount moves both alike,
+# while a drive that goes from 60% to full speed raises the acceleration faster.
+_DUTY_AT_A_KNOWN_SPEED, _DUTY_AT_ANY_SPEED = (log(1.5), 1.0), (log(3), 1.4)
 _UNFOLLOWED_HOLDS = 7  # longer than a drive dwells at a resonance
 
 _MEMORY_S, _LEAST_MEMORY = 90 * DAY_S, 12  # a season; on a route, a year
@@ -33,6 +35,7 @@ _NARROW = 0.2
 _SETTLED_READINGS, _SETTLED_S = 24, 120 * DAY_S  # until either, moving the baseline is only finding it
 _LARGEST_SURPRISE = log(2.8)
 _NEAR, _BACK = 0.8, 0.2  # shares of the threshold, up to which the centre and the spread are accepted
+_PLAIN_FAULT = 1.6  # times the threshold
 _SIGMAS, _MARGIN = 1.5, 0.45  # the threshold lies this share of the rule's above the top of the normal range
 _CRITICAL_MARGIN = log(1.5)
 _FEW_READINGS, _RUN_IN = 0.5, 0.3  # extra rise allowed after one reading, and before the first day's duty is seen
@@ -168,7 +171,7 @@ def _compare(
                     _remount(track, rule)  # another sample rate takes in other frequencies
                 track["setup"] = duty.setup[row]
 
-            most_duty = _MOST_DUTY_AT_A_KNOWN_SPEED if duty.speed_known[row] else _MOST_DUTY
+            most_duty, steepest = _DUTY_AT_A_KNOWN_SPEED if duty.speed_known[row] else _DUTY_AT_ANY_SPEED
             _limit_duty(track, fit, rule, at, most_duty)
             expected, doubt = _expected(fit, at, step_s < _CONTINUOUS_S)
             if track["remounted"]:
@@ -179,13 +182,14 @@ def _compare(
             days = (duty.watched_s[row] - track["began_s"]) / DAY_S
             expected -= _drift_beyond_bounds(track, fit, step_s, spread)
             rise = value - expected
-            excuse = doubt + (max(0.0, 1 - fit["slope"][_DUTY]) * at[_DUTY] if at[_DUTY] > 0 else 0)
+            excuse = doubt + (max(0.0, steepest - fit["slope"][_DUTY]) * at[_DUTY] if at[_DUTY] > 0 else 0)
             _note_unfollowed(track, duty.covariates[row, _DUTY], rise, share)
             rise -= min(excuse, max(rise, 0.0))
 
             degrading = max(rule["degrading"], spread + _MARGIN * rule["degrading"])
             degrading += _FEW_READINGS / (1 + fit["count"] / 2) + _RUN_IN / (1 + days) ** 2
-            critical = max(rule["critical"], degrading + _CRITICAL_MARGIN, rule["least_critical"] - (value - rise))
+            critical = max(rule["critical"] - track["season"] / 2, degrading + _CRITICAL_MARGIN)
+            critical = max(critical, rule["least_critical"] - (value - rise))
             track["rise"] += min(1.0, 2 * share) * _clipped(rise - track["rise"], max(_LARGEST_STEP, 8 * share))
             settled = fit["count"] > _SETTLED_READINGS or days * DAY_S > _SETTLED_S
             _learn(track, pending[place], value, at, step_s, settled)
@@ -240,8 +244,10 @@ def _limit_duty(track: np.void, fit: np.void, rule: np.void, at: np.ndarray, mos
     if track["rise"] < _NEAR * rule["degrading"]:
         at[_DUTY] = min(at[_DUTY], most)
         track["most_duty"] = at[_DUTY]
-    else:
-        at[_DUTY] = min(at[_DUTY], max(track["most_duty"], 2 * np.sqrt(fit["variance"][_DUTY])))
+        return
+    most = max(track["most_duty"], 2 * np.sqrt(fit["variance"][_DUTY]))
+    if at[_DUTY] > most:
+        at[_DUTY] = 0 if track["rise"] > _PLAIN_FAULT * rule["degrading"] else most
 
 
 @inlined

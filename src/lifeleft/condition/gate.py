@@ -41,8 +41,9 @@ _PLAINLY_RUNNING = log(0.85)  # whatever a dead tachometer or status says
 _CRAWL = log(0.15)  # of the usual speed: barring or coasting
 _SPEED_EXPONENT, _RATED_RPM = 2.0, 1500.0  # vibration falls at most with the square of the speed
 _FLOOR_EXPONENT = 1.5
-_START_IN_VELOCITY, _START = log(2), log(3)  # high frequencies travel less well from a twin
+_START_IN_VELOCITY, _START = log(1.9), log(3)  # high frequencies travel less well from a twin
 _EACH_AT_A_START = log(1.2)
+_HIGHEST_START = log(7.1)  # mm/s: zone C of ISO 20816-3 on any machine
 _NO_FAULT_JUMPS = log(20)
 _UNRISEN = log(1.5)  # a level that had crept up before it jumped is a fault's
 _LONGEST_STANDBY_S = 45 * DAY_S  # duty is swapped at least monthly
@@ -176,7 +177,7 @@ def _take_levels(values: np.ndarray, row: int, rules: np.ndarray, now: np.ndarra
 
 @inlined
 def _against_references(now: np.ndarray, levels: np.ndarray, rules: np.ndarray, expected: float) -> _Reading:
-    known, total, highest, lowest, fall, start, unrisen = 0, 0.0, -np.inf, np.inf, 0.0, 0.0, True
+    known, total, highest, lowest, fall, start, unrisen = 0, 0.0, -np.inf, np.inf, 0.0, _START, True
     for place in range(len(now)):
         level = levels[place]
         if level["count"] and np.isfinite(now[place]):
@@ -185,8 +186,8 @@ def _against_references(now: np.ndarray, levels: np.ndarray, rules: np.ndarray, 
             fall += now[place] - max(level["last"], level["last_but_one"])
             before = min(level["last"], level["last_but_one"]) - level["running"]
             unrisen &= before < _UNRISEN
-            start += _START_IN_VELOCITY if rules[place]["is_velocity"] else _START
-    leapt = unrisen and total > start and lowest > _EACH_AT_A_START
+            start = min(start, _START_IN_VELOCITY if rules[place]["is_velocity"] else _START)
+    leapt = unrisen and total > known * start and lowest > _EACH_AT_A_START
     return _Reading(known, total / max(known, 1), highest, lowest, fall / max(known, 1), leapt)
 
 
@@ -246,12 +247,16 @@ def _high_mode(
 def _could_stand(levels: np.ndarray, rules: np.ndarray, now: np.ndarray, log_rpm: float) -> tuple[bool, bool]:
     """Whether the references are those of a machine at rest, and of one that others shake."""
     slow = _FLOOR_EXPONENT * min(0.0, log_rpm - np.log(_RATED_RPM)) if np.isfinite(log_rpm) else 0.0
-    standing, shaken, known = True, True, False
+    standing, shaken, known, by_velocity = True, True, False, False
     for place in range(len(now)):
         rule, level = rules[place], levels[place]["running"] - slow
         if np.isfinite(now[place] + rule["standing"]):
             standing, shaken, known = standing and level < rule["standing"], shaken and level < rule["shaken"], True
-    return known and standing, known and shaken
+            if rule["is_velocity"]:
+                # A young fault does not double the velocity at a stroke, and a twin's duty leaves it tolerable.
+                doubled = now[place] - levels[place]["running"] > _START_IN_VELOCITY
+                by_velocity |= doubled and level < rule["shaken"] and now[place] < _HIGHEST_START
+    return known and standing, known and (shaken or by_velocity)
 
 
 @inlined

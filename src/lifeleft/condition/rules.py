@@ -51,10 +51,10 @@ RULE = np.dtype(
 )
 
 # Load, season and a new mounting move a sound bearing's level by up to half. Three times is past greasing's effect too.
-_ACCELERATION = Rule(Kind.OVERALL, log(1.55), log(3), standing=log(0.02), shaken=log(0.1))
+_ACCELERATION = Rule(Kind.OVERALL, log(1.55), log(3), standing=log(0.02), shaken=log(0.15))
 # Velocity follows the process more closely. Under 4.5 mm/s, ISO 20816-3 expects no damage on any class of machine,
 # and a twin that runs there shakes a standing pump by up to 40% of it.
-_VELOCITY = Rule(Kind.OVERALL, log(1.8), log(3), True, least_critical=log(4.5), standing=log(0.3), shaken=log(1.8))
+_VELOCITY = Rule(Kind.OVERALL, log(1.8), log(3), True, least_critical=log(4.5), standing=log(0.3), shaken=log(2))
 # An envelope, a peak and a single band answer to faults sooner than the whole signal, and to lubrication too.
 _ENVELOPE = Rule(Kind.OVERALL, log(2), log(5))
 _PEAK = Rule(Kind.PEAK, log(2), log(5))

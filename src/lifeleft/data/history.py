@@ -90,6 +90,8 @@ class History:
     machine: str | None = None
     clock: str = "elapsed"
     """What `time_s` counts: "calendar" seconds since 1970, "elapsed" seconds, or just the "order"."""
+    timezone: str | None = None
+    """The zone that its dates are shown in, if they are known to be UTC; None if they are kept as written."""
     named: bool = True
     """Whether the user named this history itself, rather than a folder of several."""
     current: bool = True
