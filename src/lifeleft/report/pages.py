@@ -1,17 +1,19 @@
 """HTML from the templates. Jinja escapes all text, so a name stays a name."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from lifeleft.data.units import spoken
 from lifeleft.evaluation.findings import Findings
 from lifeleft.forecast import wording
-from lifeleft.forecast.results import Answer
-from lifeleft.report import charts, facts
+from lifeleft.report import charts, embedding, facts, plots, ranking, sparkline
+from lifeleft.report.ranking import Row
 from lifeleft.report.sheet import Sheet
 
 
@@ -25,6 +27,11 @@ def static(name: str) -> str:
     return files(__package__).joinpath("static", name).read_text("utf-8")
 
 
+def breakable(name: str) -> Markup:
+    """A name that may wrap after a slash or an underscore, so that it need not in mid-word."""
+    return Markup("<wbr>").join(re.split(r"(?<=[/_:\\])", name))
+
+
 def environment(*loaders: BaseLoader) -> Environment:
     """For these templates, and for those of `loaders`, which may extend and import them."""
     made = Environment(
@@ -35,8 +42,9 @@ def environment(*loaders: BaseLoader) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.filters |= {"spoken": spoken, "part": wording.part_name}
-    made.globals |= {"static": static, "charts": charts, "details": wording.details, "facts": facts}
+    made.filters |= {"spoken": spoken, "part": wording.part_name, "amount": wording.amount}
+    made.filters |= {"capital": plots.capital, "breakable": breakable}
+    made.globals |= {"static": static, "charts": charts, "embedding": embedding, "facts": facts}
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return made
 
@@ -48,8 +56,15 @@ def render(template: str, *, served: bool = False, **values: Any) -> str:
     return _TEMPLATES.get_template(f"{template}.html").render(served=served, **values)
 
 
-def report_page(answers: Sequence[Answer], sheets: Sequence[Sheet]) -> str:
-    return render("report", answers=answers, sheets=sheets)
+def report_page(rows: Sequence[Row], sheets: Sequence[Sheet]) -> str:
+    """`sheets` are those of the first rows."""
+    return render("report", rows=rows, sheets=sheets, ranking=ranking)
+
+
+def summary(sheet: Sheet) -> str:
+    tones = {"replace": plots.RED, "none": plots.GREEN, "learning": plots.GREY}
+    colour = tones.get(facts.tone(sheet.answer), plots.AMBER)
+    return render("summary", sheet=sheet, colour=colour, sparkline=sparkline.of_sheet(sheet))
 
 
 def experiment_page(name: str, about: str, findings: Findings) -> str:

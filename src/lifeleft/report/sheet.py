@@ -1,32 +1,129 @@
-"""All that is shown of one bearing."""
+"""All that is shown of one bearing. `workflows.reporting.sheet_of` gathers it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from lifeleft.data.history import Event
+from lifeleft.data.indicators import BANDS, Indicator
 from lifeleft.diagnosis import Diagnosis
 from lifeleft.forecast.results import Answer
+from lifeleft.forecast.trends import Trend
+from lifeleft.report.clock import Clock
+
+
+class Excerpt(NamedTuple):
+    """A stretch of one channel's waveform."""
+
+    quantity: str
+    unit: str
+    channel: str
+    rate_hz: float
+    start_s: float
+    values: np.ndarray
+    recorded_s: float
+    """The length of the whole recording."""
+
+
+class Amplitudes(NamedTuple):
+    """One channel's spectrum in one recording: the RMS amplitude of each line."""
+
+    time_s: float
+    quantity: str
+    unit: str
+    channel: str
+    frequencies_hz: np.ndarray
+    values: np.ndarray
 
 
 class Waterfall(NamedTuple):
-    age_s: np.ndarray
-    frequency_hz: np.ndarray
+    quantity: str
+    unit: str
+    times_s: np.ndarray
+    frequencies_hz: np.ndarray
     level_db: np.ndarray
-    """(age, frequency), relative to 1 g²/Hz."""
+    """(time, frequency): the RMS in each band over all channels, relative to 1 `unit`. NaN where none was recorded."""
 
 
-@dataclass(frozen=True)
+class Signals(NamedTuple):
+    """The latest usable recording that has waveforms or spectra, and earlier ones to set against it."""
+
+    time_s: float
+    rpm: float | None
+    top_hz: float
+    """The highest frequency that it covers."""
+    waveform: Excerpt | None
+    velocity: Sequence[Amplitudes]
+    """By channel, the roughest first."""
+    velocity_over_time: Sequence[Amplitudes]
+    """Of the roughest channel, the oldest first."""
+    spectra: Sequence[Amplitudes]
+    """Over the whole range, in the quantity that was measured: the first recording's if it is another, and its own."""
+    waterfall: Waterfall | None
+
+
+class Reading(NamedTuple):
+    """An indicator at the last usable recording that has it."""
+
+    time_s: float
+    value: float
+    baseline: float
+    """NaN if it has none."""
+    alarm: int
+
+
+@dataclass(frozen=True, eq=False)
 class Sheet:
+    """With only an answer, it is of a bearing that has no recording."""
+
     answer: Answer
-    table: pl.DataFrame = field(
-        default_factory=lambda: pl.DataFrame(schema={"state": pl.String, "reason": pl.String, "health": pl.Float64})
-    )
-    validation: str = ""
+    table: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The forecast's: a row for each recording."""
+    clock: Clock = Clock()
+    machine: str | None = None
+    trends: Sequence[Trend] = ()
+    rpm: np.ndarray = field(default_factory=lambda: np.empty(0))
+    events: Sequence[Event] = ()
+    signals: Signals | None = None
     diagnosis: Diagnosis | None = None
-    waterfall: Waterfall | None = None
-    changes: dict[str, float] = field(default_factory=dict)
-    """Each measure now, over its value at first."""
+    validation: str = ""
+    unit_assumed: bool = False
+    """Whether its waveforms or spectra named no unit, and were taken to be in g."""
     truth: bool = False
     """Whether the last usable recording is known to be the failure."""
+
+    @cached_property
+    def times_s(self) -> np.ndarray:
+        return self.table["time_s"].to_numpy() if len(self.table) else np.empty(0)
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        return (self.table["state"] != "unusable").to_numpy() if len(self.table) else np.empty(0, bool)
+
+    @cached_property
+    def readings(self) -> dict[Indicator, Reading]:
+        found = {}
+        for trend in self.trends:
+            if (rows := np.flatnonzero(self.usable & np.isfinite(trend.values))).size:
+                columns = (self.times_s, trend.values, trend.baseline, trend.alarm)
+                found[trend.indicator] = Reading(*(column[rows[-1]].item() for column in columns))
+        return found
+
+    @cached_property
+    def main(self) -> Trend | None:
+        """That of the indicator which the answer rests on, or else the first that has a unit."""
+        named = [each for each in self.trends if each.indicator.label.strip() == self.answer.indicator]
+        levels = [each for each in self.trends if each.indicator.statistic in ("level", "rms", "std")]
+        return next(iter([*named, *levels, *self.trends]), None)
+
+    def label(self, indicator: Indicator) -> str:
+        """Its label. A band ends where the recordings do."""
+        label = " ".join(indicator.label.split())
+        low_hz, high_hz = BANDS.get(indicator.statistic, (0, 0))
+        if self.signals and low_hz < self.signals.top_hz < high_hz:
+            return label.replace(f" to {high_hz:,} Hz", f" to {self.signals.top_hz:,.0f} Hz", 1)
+        return label

@@ -5,7 +5,6 @@ import time
 from typing import Literal
 from urllib.parse import quote
 
-import polars as pl
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
@@ -32,14 +31,7 @@ def _version(*parts: object) -> str:
 def _sheet(board: Board, standing: Standing) -> Sheet:
     if found := recalling.forecast_of(board, standing.answer.name):
         return sheet_of(found)
-    return Sheet(
-        standing.answer,
-        pl.DataFrame(schema={"state": pl.String, "reason": pl.String, "health": pl.Float64}),
-        "",
-        None,
-        None,
-        {},
-    )
+    return Sheet(standing.answer)
 
 
 def router(board: Board) -> APIRouter:

@@ -1,82 +1,138 @@
 """Gathering what a report shows."""
 
-import contextlib
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
-from lifeleft.data.history import History
-from lifeleft.errors import DamagedFileError
-from lifeleft.features.extraction import measure
+from lifeleft.data.history import MARKS, Event, History
+from lifeleft.data.indicators import UNITS, Indicator, Quantity
+from lifeleft.errors import InputError
 from lifeleft.files import write_atomically
 from lifeleft.forecast.results import Forecast
-from lifeleft.report import charts, pages
-from lifeleft.report.sheet import Sheet, Waterfall
+from lifeleft.forecast.trends import trends_of
+from lifeleft.report import pages
+from lifeleft.report.charts import Drawing
+from lifeleft.report.clock import Clock
+from lifeleft.report.ranking import Row
+from lifeleft.report.sheet import Sheet, Signals
+from lifeleft.workflows.signal_views import signals_of
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 MOST_SHEETS = 20
-_WATERFALL_RECORDINGS, _WATERFALL_LINES = 80, 128
-_COMPARED = 9
+"""Each takes up to 1 MB and some printed pages, and nobody checks more at a sitting."""
 
 
 def write_report(
     forecasts: Forecast | Sequence[Forecast], path: str | os.PathLike[str], *, truth: bool = False
 ) -> None:
-    """One self-contained HTML file. Several forecasts get a ranked table, and the 20 most urgent their details.
+    """Write one HTML file that opens offline and prints.
 
-    `truth` takes each last usable recording for the failure, and draws the true time left.
+    Parameters
+    ----------
+    forecasts : Forecast or sequence of Forecast
+        From `predict`. Several get a table ranked by action, and the 20 most urgent their evidence.
+    path : str or path
+        The file to write.
+    truth : bool
+        Take each last usable recording for the failure, and draw the true time left.
     """
     ranked = sorted([forecasts] if isinstance(forecasts, Forecast) else forecasts, key=lambda each: each.answer.urgency)
+    if not ranked:
+        raise InputError("there is no forecast to report")
+    rows = [Row(each.answer, each.history.machine, _clock(each.history)) for each in ranked]
     sheets = [sheet_of(each, truth=truth) for each in ranked[:MOST_SHEETS]]
-    write_atomically(path, pages.report_page([each.answer for each in ranked], sheets))
+    write_atomically(path, pages.report_page(rows, sheets))
 
 
-def figures(forecast: Forecast, *, truth: bool = False) -> dict[str, Any]:
-    """The report's figures by name, as Plotly figures."""
+def figures(forecast: Forecast, *, truth: bool = False) -> dict[str, "Figure"]:
+    """The report's figures of one bearing.
+
+    Parameters
+    ----------
+    forecast : Forecast
+        From `predict`.
+    truth : bool
+        Take the last usable recording for the failure, and draw the true time left.
+
+    Returns
+    -------
+    dict of str to plotly.graph_objects.Figure
+        Those that the data allows, of: level, forecast, velocity, acceleration, temperature, fault_lines, speed,
+        health, changes, envelope, waveform, velocity_spectrum, spectrum, waterfall and velocity_waterfall; and
+        trend_NAME for each other indicator.
+
+    Examples
+    --------
+    >>> import lifeleft
+    >>> forecast = lifeleft.predict(lifeleft.simulate(0, samples=2048))[0]
+    >>> lifeleft.figures(forecast)["waveform"].layout.yaxis.title.text
+    'g'
+    """
     from plotly.graph_objects import Figure
 
-    return {name: Figure(chart) for name, chart in charts.of_sheet(sheet_of(forecast, truth=truth)).items()}
+    return {name: Figure(chart) for name, chart in Drawing(sheet_of(forecast, truth=truth)).by_name.items()}
+
+
+def summary_html(forecast: Forecast) -> str:
+    """The first screen of a bearing's report as a fragment with no scripts, which is how a notebook shows a forecast.
+
+    Parameters
+    ----------
+    forecast : Forecast
+        From `predict`.
+
+    Returns
+    -------
+    str
+    """
+    return pages.summary(sheet_of(forecast))
 
 
 def sheet_of(forecast: Forecast, *, truth: bool = False) -> Sheet:
-    """All that the page of one bearing shows."""
-    history, table, usable = forecast.history, forecast.table, np.flatnonzero(forecast.usable)
-    waterfall, changes = _waterfall(history, usable, table), _changes(history, usable)
-    return Sheet(forecast.answer, table, forecast.validation, forecast.diagnosis, waterfall, changes, truth)
-
-
-def _waterfall(history: History, usable: np.ndarray, table: pl.DataFrame) -> Waterfall | None:
-    """Spectra of recordings spread over the life, summed over channels. Those at another rate are left out."""
-    if not history.sources or len(usable) < 2:
-        return None
-    taper, spectra, rate_hz = np.hanning(2 * _WATERFALL_LINES), {}, history.waveform(usable[-1]).rate_hz
-    for row in np.unique(usable[np.linspace(0, len(usable) - 1, _WATERFALL_RECORDINGS).astype(int)]):
-        with contextlib.suppress(DamagedFileError):
-            values, own_rate_hz = history.waveform(row)[:2]
-            if own_rate_hz == rate_hz and (count := min(256, values.shape[1] // len(taper))):
-                frames = (
-                    np.nan_to_num(values[:, : count * len(taper)], posinf=0, neginf=0)
-                    .astype(float)
-                    .reshape(len(values), count, -1)
-                )
-                lines = np.abs(np.fft.rfft((frames - frames.mean(axis=2, keepdims=True)) * taper)) ** 2
-                spectra[row] = 10 * np.log10(2 * lines.mean(axis=1).sum(axis=0) / (rate_hz * taper @ taper) + 1e-30)
-    if len(spectra) < 2:
-        return None
-    return Waterfall(
-        table["age_s"].to_numpy()[list(spectra)],
-        np.fft.rfftfreq(len(taper), 1 / rate_hz),
-        np.array([*spectra.values()]),
+    """All that the page of one bearing shows. Recordings whose sources are None still give their trends."""
+    history, signals = forecast.history, _signals(forecast)
+    trends = trends_of(history, forecast.measurements, forecast.policy)
+    return Sheet(
+        forecast.answer,
+        forecast.table,
+        _clock(history),
+        history.machine,
+        [each for each in trends if _is_shown(each.indicator)],
+        history.log["rpm"],
+        _events(history),
+        signals,
+        forecast.diagnosis,
+        forecast.validation,
+        unit_assumed=bool(signals) and not history.asset.unit_known,
+        truth=truth,
     )
 
 
-def _changes(history: History, usable: np.ndarray) -> dict[str, float]:
-    """Each indicator in the latest recordings over its value in the first."""
-    if len(usable) < 2 * _COMPARED:
-        return {}
-    first, latest = (measure(history[rows[0] : rows[-1] + 1]).indicators for rows in (usable[:_COMPARED], usable[-3:]))
-    with np.errstate(all="ignore"):
-        ratios = {each.label: np.median(latest[each]) / np.median(first[each]) for each in first if each in latest}
-    return {name: float(ratio) for name, ratio in ratios.items() if 0 < ratio < np.inf}
+def _is_shown(indicator: Indicator) -> bool:
+    """A few indicators serve only to tell one fault from another, and their trends mean nothing."""
+    return indicator.statistic not in ("family_frequency", "haystack") and indicator[:2] != (Quantity.ENVELOPE, "1x")
+
+
+def _clock(history: History) -> Clock:
+    times_s = history.log["time_s"]
+    spacing_s = float(times_s[-1] - times_s[0]) / (len(times_s) - 1) if len(times_s) > 1 else np.inf
+    return Clock(history.clock == "calendar", history.timezone, float(times_s[-1]), spacing_s)
+
+
+def _events(history: History) -> list[Event]:
+    """A mark stands at the first recording after its event."""
+    log = history.log
+    marked = [Event(time_s, kind) for kind in MARKS for time_s in log["time_s"][log[kind]].tolist()]
+    return sorted([*marked, *history.events_since])
+
+
+def _signals(forecast: Forecast) -> Signals | None:
+    envelopes = [each for each in forecast.measurements.indicators if each[:2] == (Quantity.ENVELOPE, "rms")]
+    units = UNITS | {each.quantity: each.unit for each in envelopes if each.unit}  # an envelope keeps its maker's unit
+    if not (diagnosis := forecast.diagnosis):
+        return signals_of(forecast.history, forecast.usable, units)
+    return signals_of(forecast.history, forecast.usable, units, rpm=diagnosis.rpm, channel=diagnosis.channel)

@@ -13,12 +13,31 @@ const lifeleft = (() => {
     return figure;
   }
 
-  // Under one uirevision, Plotly keeps the zoom and the hidden traces when the data changes.
+  // What the reader chose is kept on the chart. Plotly's uirevision would drop a zoom whenever the time axis grows.
   function draw(chart) {
-    if (!chart.clientWidth) return;
+    if (chart.closest("details:not([open])")) return;
+    const first = !chart.data;
+    const { zoom, hidden } = chart.chosen ??= { zoom: new Map(), hidden: new Set() };
     const { data, layout } = figureOf(chart);
-    const own = { width: chart.clientWidth, height: chart.clientHeight, uirevision: layout.xaxis.title.text };
-    Plotly.react(chart, data, { ...layout, ...own }, { displayModeBar: false, showTips: false });
+    for (const [axis, range] of zoom) layout[axis] &&= { ...layout[axis], range: [...range], autorange: false };
+    for (const each of [...data, ...(layout.shapes ?? [])]) each.visible = !hidden.has(each.name);
+    for (const entry of all(chart.parentElement, ".key button")) entry.ariaPressed = !hidden.has(entry.value);
+    const size = { width: chart.clientWidth, height: chart.clientHeight };
+    Plotly.react(chart, data, { ...layout, ...size }, { displayModeBar: false, showTips: false, doubleClick: false });
+    if (!first) return;
+    chart.on("plotly_doubleclick", () => reset(chart));
+    chart.on("plotly_relayout", (change) => {
+      for (const axis of Object.keys(change).filter((key) => key.includes(".range")).map((key) => key.split(".")[0])) {
+        zoom.set(axis, [...chart.layout[axis].range]);
+        chart.classList.add("zooming");
+      }
+    });
+  }
+
+  function reset(chart) {
+    chart.chosen.zoom.clear();
+    chart.classList.remove("zooming");
+    draw(chart);
   }
 
   // A chart is drawn when it comes near the screen, so that a long report opens at once.
@@ -37,7 +56,27 @@ const lifeleft = (() => {
     if (chart.data) draw(chart);
   }
 
+  // A swipe scrolls the page. Plotly gets to see it only after a tap on Zoom.
+  addEventListener("touchstart", (event) => {
+    if (event.target.closest(".chart:not(.zooming)")) event.stopPropagation();
+  }, { capture: true, passive: true });
+
+  addEventListener("click", (event) => {
+    const button = event.target.closest("figure :is(.tools, .key) button");
+    if (!button) return;
+    const chart = button.closest("figure").querySelector(".chart");
+    if (button.matches(".zoom")) {
+      chart.classList.add("zooming");
+    } else if (button.matches(".reset")) {
+      reset(chart);
+    } else {
+      if (!chart.chosen.hidden.delete(button.value)) chart.chosen.hidden.add(button.value);
+      draw(chart);
+    }
+  });
+
   watch(document);
+  addEventListener("toggle", (event) => drawn(event.target).forEach(draw), { capture: true });
   addEventListener("resize", () => drawn(document).forEach(draw));
   addEventListener("beforeprint", () => { document.body.classList.add("printing"); all(document, ".chart").forEach(draw); });
   addEventListener("afterprint", () => { document.body.classList.remove("printing"); drawn(document).forEach(draw); });

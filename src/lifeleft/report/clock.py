@@ -1,0 +1,64 @@
+"""A history's times as a reader sees them: dates with their zone, or else the time elapsed."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from markupsafe import Markup
+
+from lifeleft.data.units import unit_for
+
+_SECONDS_MATTER_S = 600  # recordings closer than this are told apart by their seconds
+
+
+@dataclass(frozen=True)
+class Clock:
+    dated: bool = False
+    zone: str | None = None
+    """A name such as Europe/Berlin, or an offset. None for dates that are kept as their files wrote them."""
+    end_s: float = 0.0
+    """The last time, which sets the unit of elapsed times."""
+    spacing_s: float = np.inf
+    """The usual time between recordings."""
+
+    @property
+    def title(self) -> str:
+        """Of a chart's axis."""
+        if not self.dated:
+            return f"Time, {unit_for(self.end_s)[1]}"
+        return f"Date, {self._zone_name}" if self.zone else "Date, as in the files"
+
+    @property
+    def _zone_name(self) -> str:
+        return f"UTC{self.zone}" if self.zone and self.zone[0] in "+-" else self.zone or ""
+
+    def _local(self, time_s: float) -> datetime:
+        zone: tzinfo | None = UTC
+        if self.zone:
+            zone = datetime.strptime(self.zone, "%z").tzinfo if self.zone[0] in "+-" else ZoneInfo(self.zone)
+        return datetime.fromtimestamp(time_s, zone)
+
+    def _date(self, time_s: float) -> str:
+        precision = "seconds" if self.spacing_s < _SECONDS_MATTER_S else "minutes"
+        return self._local(time_s).replace(tzinfo=None).isoformat(" ", precision)
+
+    def place(self, time_s: float) -> str | float:
+        """On a chart's axis. A date goes as text, since Plotly would move a number into the browser's zone."""
+        return self._date(time_s) if self.dated else float(f"{time_s / unit_for(self.end_s)[0]:.7g}")
+
+    def places(self, times_s: np.ndarray) -> list[str | float]:
+        return [self.place(time_s) for time_s in times_s.tolist()]
+
+    def text(self, time_s: float) -> str:
+        if not self.dated:
+            size, unit = unit_for(self.end_s)
+            return f"{time_s / size:.4g} {unit}"
+        return f"{self._date(time_s)} {self._local(time_s).tzname()}" if self.zone else self._date(time_s)
+
+    def html(self, time_s: float) -> Markup:
+        """A <time> has a `datetime` only where the moment is known, so that a script may move it to another zone."""
+        if not (self.dated and self.zone):
+            return Markup("<time>{}</time>").format(self.text(time_s))
+        moment = datetime.fromtimestamp(time_s, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return Markup('<time datetime="{}">{}</time>').format(moment, self.text(time_s))
