@@ -127,6 +127,23 @@ def test_a_migration_that_is_killed_at_any_point_loses_nothing(tmp_path):
         assert contents(folder) == wanted
 
 
+def test_a_migrated_trend_keeps_its_alarm_and_goes_on_unbroken(tmp_path):
+    old_store("store-1-plant.sql", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "store.sqlite")) as connection, connection:
+        connection.execute("""UPDATE assets SET settings = '{"rpm": 1e12, "age": 0}' WHERE name = 'trail'""")
+    client = client_of(tmp_path)
+    first = client.get("/api/assets").json()[0]
+    assert (first["name"], first["action"], first["behind"], first["settings"]) == (
+        "trail",
+        "replace",
+        True,
+        {"age": 0},
+    )
+    post_table(client, "trail", trend([50], start_s=START_S + 40 * 3600))
+    life = next(each for each in lifeleft.read_store(tmp_path) if each.name == "trail")
+    assert [(each.unit, np.isfinite(values).sum()) for each, values in life.table.items()] == [("g", 41)]
+
+
 def test_a_migrated_asset_goes_on_following_its_folder(tmp_path):
     old_store("store-1-plant.sql", tmp_path)
     (tmp_path / "in/fan").mkdir(parents=True)
@@ -210,6 +227,7 @@ def test_thinning_keeps_the_answers_and_the_raw_around_what_happened(tmp_path, m
         send(client, "pump", recording)
     client.post("/api/assets/pump/events", json={"event": "greased", "time": times_s[60]})
     before, rows = (client.get(f"/api/assets/pump{part}").json() for part in ("", "/forecasts"))
+    wanted = lifeleft.predict(lifeleft.read_store(tmp_path), model)[0].answer
     assert thinning.thin(fleet, 1, 30 * 3600, times_s[-1]) > 80
     kept = np.isin(times_s, recordings.raw_times(fleet.database, 1, np.inf))
     onset = [row["state"] in ("degrading", "critical") for row in rows].index(True)
@@ -225,7 +243,7 @@ def test_thinning_keeps_the_answers_and_the_raw_around_what_happened(tmp_path, m
 
     model.save(tmp_path / "m")
     replayed = client_of(tmp_path, tmp_path / "m").get("/api/assets/pump").json()
-    assert replayed["rul_s_p50"] == pytest.approx(lifeleft.predict(life, model)[0].answer.rul_s_p50, rel=0.02)
+    assert replayed["rul_s_p50"] == pytest.approx(wanted.rul_s_p50, rel=1e-6)
     client.post("/api/assets/pump/events", json={"event": "failed", "time": times_s[-1]})
     assert lifeleft.train(lifeleft.read_store(tmp_path)).knowledge.trained_on == {"pump": "failed"}
 

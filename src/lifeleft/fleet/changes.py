@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from lifeleft.data.events import KINDS, Event
+from lifeleft.data.history import CONDITIONS
+from lifeleft.data.indicators import Indicator, Quantity
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import ConflictError, InputError, UnknownAssetError
 from lifeleft.fleet import names
@@ -21,6 +23,7 @@ from lifeleft.fleet.models import Models
 from lifeleft.fleet.setups import Setup
 from lifeleft.fleet.store import assets, opening, readings, recordings, standings
 from lifeleft.fleet.store.assets import Entry, Noted
+from lifeleft.fleet.store.readings import Readings
 from lifeleft.fleet.wording import time_in_words
 
 # Raise these with any change to a forecast or a monitor's state, or to an indicator: stores then work them out again.
@@ -144,6 +147,7 @@ class Fleet:
         if watched:
             return self._store(entry, arrival, watched=True)
         self.models.check(self.setup(entry).model, arrival)
+        entry = self.learn_units(entry, arrival.readings)
         span = recordings.span(self.database, entry.id)
         if span and (span[1] > CALENDAR_S) != (arrival.span[0] > CALENDAR_S):
             raise ConflictError(
@@ -153,6 +157,18 @@ class Fleet:
         return (
             self._store_untimed(entry, arrival, span[1]) if span and not arrival.timed else self._store(entry, arrival)
         )
+
+    def learn_units(self, entry: Entry, rows: Readings) -> Entry:
+        """Inside a transaction. Format 1 kept no units, so its levels take those of the next rows, and their trend
+        goes on unbroken.
+        """
+        if not (rows.columns and entry.found.get("unitless")):
+            return entry
+        indicators = [Indicator.from_key(key) for key in rows.columns if key not in CONDITIONS]
+        keys = {each._replace(quantity=Quantity.ACCELERATION, unit="").key: each.key for each in indicators}
+        readings.rename(self.database, entry.id, {old: new for old, new in keys.items() if old not in rows.columns})
+        self.rewind(entry.id, -np.inf)
+        return self.save(entry._replace(found_json=json.dumps(entry.found | {"unitless": False})))
 
     def _store_untimed(self, entry: Entry, arrival: Arrival, last_s: float) -> Receipt:
         """One that comes straight after another is more of the same recording, such as its next axis, or is refused."""

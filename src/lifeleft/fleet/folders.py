@@ -20,6 +20,7 @@ from lifeleft.fleet import mirroring
 from lifeleft.fleet.changes import Fleet
 from lifeleft.fleet.places import Places
 from lifeleft.fleet.store import assets, messages, recordings
+from lifeleft.fleet.store.assets import Entry
 from lifeleft.fleet.wording import storable
 from lifeleft.reading import discovery
 
@@ -29,6 +30,7 @@ BUSY_S = 10.0
 """A folder that never stands still is read this often, without the files that are changing."""
 GONE = "its files are no longer in the watched folder. Its history is kept; delete the asset if it is not wanted"
 
+_RULING = (SETTINGS_FILE, EVENTS_FILE)  # these bear on every folder below them
 _LOG = logging.getLogger("lifeleft")
 _Listing = dict[str, object]
 """The size and time of each file that bears on how a folder is read, and its asset's settings."""
@@ -49,24 +51,30 @@ class WatchedFolder:
         self._pending: dict[Path, _Pending] = {}
         self._assets: dict[Path, set[int]] = {}
         self._problems: dict[Path, dict[str, str]] = {}
+        self._conditions: set[Path] = set()
         self._unlisted = True
 
     def notice(self, paths: Iterable[Path] | None, now_s: float) -> None:
         """Look at the folders that these paths bear on, or with None at all of them."""
         if not self.root.is_dir():
             raise InputError(f"{self.root}: the watched folder is not there; nothing stored is lost")
-        paths = None if paths is None else set(paths)
-        if paths is None or any(self._reaches_down(path) for path in paths):
-            folders = {*self._walk(self.root, set()), *self._read}
-        else:
-            folders = {path.parent for path in paths if path.parent in self._read or path.parent in self._pending}
+        folders: set[Path] = set()
+        for path in {self.root / SETTINGS_FILE} if paths is None else set(paths):
+            if path.name in _RULING or path in self._conditions:
+                folders |= self._below(path.parent)
+            elif path in self._read or os.path.isdir(path):  # noqa: PTH112  (Path.is_dir can raise)
+                folders |= self._below(path)
+            elif path.parent in self._read:
+                folders.add(path.parent)
         for folder in folders - self._pending.keys():
             if _hash(listing := self._listing(folder)) != self._read.get(folder):
                 self._pending[folder] = _Pending(listing, now_s, now_s)
 
-    def _reaches_down(self, path: Path) -> bool:
-        ruling = path.name in (SETTINGS_FILE, EVENTS_FILE) or path.parent == self.root
-        return ruling or path in self._read or os.path.isdir(path)  # noqa: PTH112  (Path.is_dir can raise)
+    def _below(self, top: Path) -> set[Path]:
+        """A folder and those under it, and any that were."""
+        if not top.is_relative_to(self.root) or any(map(discovery.is_passed_over, top.relative_to(self.root).parts)):
+            return set()
+        return {*self._walk(top, set()), *(each for each in self._read if each.is_relative_to(top))}
 
     def take(self, now_s: float) -> None:
         """Read the folders that have settled."""
@@ -100,13 +108,17 @@ class WatchedFolder:
             yield from self._walk(folder / name, seen, depth + 1)
 
     def _listing(self, folder: Path) -> _Listing:
-        paths = [str(place / name) for place in folder.parents for name in (SETTINGS_FILE, EVENTS_FILE)]
-        entry = assets.placed(self.database, self._place(folder))
+        paths = [str(place / name) for place in folder.parents for name in _RULING]
+        entry = self._owner(folder)
         listing: _Listing = {"settings": entry.settings_json if entry else "{}"}
         try:
             with os.scandir(folder) as entries:
-                paths += [each.path for each in entries if not _is_folder(each) and not each.name.startswith(".")]
-            paths += [str(each["conditions"]) for each in settings_above(folder) if "conditions" in each]
+                paths += [each.path for each in entries if _is_read(each.name) and not _is_folder(each)]
+            conditions = [
+                Path(os.path.normpath(each["conditions"])) for each in settings_above(folder) if "conditions" in each
+            ]
+            self._conditions.update(conditions)
+            paths += map(str, conditions)
         except (OSError, InputError) as error:
             listing["error"] = str(error)
         for path in paths:
@@ -151,24 +163,29 @@ class WatchedFolder:
         ]
         return {f"{history.name} ({number})": cause for number, cause in enumerate(causes, 1)}
 
+    def _owner(self, folder: Path) -> Entry | None:
+        """The asset that is all of a folder."""
+        with contextlib.suppress(InputError):
+            return assets.placed(self.database, self._place(folder)) or self.fleet.entry(self._place(folder))
+        return None
+
     def _given(self, folder: Path) -> ReadOptions:
         """An asset's own settings stand where `predict` has its options."""
-        entry = assets.placed(self.database, self._place(folder))
-        if not entry:
-            with contextlib.suppress(InputError):
-                entry = self.fleet.entry(self._place(folder))
+        entry = self._owner(folder)
         if entry and entry.found.get("inherited"):
             copied = ReadOptions.by_flag(
                 {k: v for each in reversed([*settings_above(folder)]) for k, v in each.items()}
             )
             own = {key: value for key, value in entry.settings.items() if copied.get(key) != value}
-            entry = self.fleet.save(entry._replace(settings_json=json.dumps(own), found_json="{}"))
+            entry = self.fleet.save(
+                entry._replace(settings_json=json.dumps(own), found_json=json.dumps(entry.found | {"inherited": False}))
+            )
         return self.fleet.setup(entry).options
 
     def _list_problems(self) -> None:
         causes = {subject: cause for each in self._problems.values() for subject, cause in each.items()}
         causes = {subject: cause.replace(f"{self.root}{os.sep}", "") for subject, cause in causes.items()}
-        if not self._pending:
+        if self._pending.keys() <= self._read.keys():
             present = set().union(*self._assets.values())
             gone = [each for each in assets.everyone(self.database) if each.place and each.id not in present]
             causes = {each.name: GONE for each in gone if each.place not in causes} | causes
@@ -196,6 +213,10 @@ def _check(history: History, events: list[Event]) -> None:
         raise InputError("its files have no times; put the date and time in their names, or give an interval")
     if any((event.time_s > CALENDAR_S) != (history.clock == "calendar") for event in events):
         split(history, events)
+
+
+def _is_read(name: str) -> bool:
+    return name in _RULING or discovery.is_data_file(name)
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -51,7 +51,8 @@ def mirror(
         with fleet.database.transaction():
             entry = assets.numbered(fleet.database, entry.id) or entry
             _withdraw_files(fleet, entry, history, origins, renewed)
-            _mirror_rows(fleet, entry, readings_of(history), float(history.log["time_s"][0]))
+            entry = fleet.learn_units(entry, rows := readings_of(history))
+            _mirror_rows(fleet, entry, rows, float(history.log["time_s"][0]))
             _mirror_events(fleet, entry, events)
             found, span = found_in_folder(history) | dict(origin), recordings.span(fleet.database, entry.id)
             if span and span[0] < history.log["time_s"][0] and np.isnan(history.asset.age_s or 0):
@@ -105,6 +106,7 @@ def _store_files(
 ) -> set[bytes]:
     """Read those that are new or have changed. Returns their digests."""
     signatures, renewed = {each.time_s: each.signature for each in origins}, set()
+    damaged_s = {each.time_s for each in origins if each.digest == raw.digest_of(())}
     batch: list[Capture] = []
     size = 0
 
@@ -117,12 +119,15 @@ def _store_files(
         if not source or postponed(source):
             continue
         conditions = conditions_at(history, row)
-        if (signature := _signature(source, conditions)) == signatures.get(time_s):
+        unchanged = (signature := _signature(source, conditions)) == signatures.get(time_s)
+        if unchanged and time_s not in damaged_s:  # it may only have been locked, so it is tried each time
             continue
         try:
             signals, damage = source(), None
             renewed.add(raw.digest_of(signals))
         except DamagedFileError as error:
+            if unchanged:
+                continue
             signals, damage = (), storable(str(error))
         batch.append(Capture(time_s, signals, conditions, damage, _file_of(source), signature))
         size += sum(each.values.nbytes for each in signals)

@@ -30,7 +30,7 @@ class Places:
     def entry_of(self, history: History) -> Entry:
         """The asset that followed it before, else that of its name, else a new one."""
         place = storable(history.name)
-        with self.fleet.database.transaction(redoable=True):
+        with self.fleet.database.transaction():
             if entry := assets.placed(self.fleet.database, place):
                 return entry if entry.folder == self.folder else self.fleet.save(entry._replace(folder=self.folder))
             if entry := self._of_the_folder():

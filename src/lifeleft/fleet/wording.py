@@ -11,12 +11,12 @@ POLICY_SETTINGS = ("notice", "failure_cost", "horizon", "limit")
 _SETTING_OF_FLAG = {each.metadata["flag"]: each.metadata["flag"] for each in fields(ReadOptions)} | {
     name.replace("_", "-"): name for name in POLICY_SETTINGS
 }
-_FLAG = re.compile(rf"(?<![\w-])--({'|'.join(_SETTING_OF_FLAG)})(?![\w-])")
+_FLAG = re.compile(rf"(its )?(?<![\w-])--({'|'.join(_SETTING_OF_FLAG)})(?![\w-])")
 
 
 def with_settings_named(text: str) -> str:
     """The library's messages name command-line options, where a user of the service has an asset's settings."""
-    text = _FLAG.sub(lambda match: f'the setting "{_SETTING_OF_FLAG[match[1]]}"', text)
+    text = _FLAG.sub(lambda match: f'the setting "{_SETTING_OF_FLAG[match[2]]}"', text)
     return re.sub(r" \(\w+ in Python\)", "", text).replace("record it in events.csv", "record that as an event")
 
 

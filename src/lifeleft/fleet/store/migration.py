@@ -1,9 +1,11 @@
 """From store format 1. The old file is untouched until one last transaction, so a kill at any point loses nothing."""
 
 import json
+import time
 from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +14,10 @@ from lifeleft.data.quantities import indicator_of
 from lifeleft.data.signals import Waveform
 from lifeleft.errors import InputError, StoreError
 from lifeleft.fleet import names
+from lifeleft.fleet.setups import Setup
 from lifeleft.fleet.store import raw, readings, schema
 from lifeleft.fleet.store.database import File, open_raw
+from lifeleft.fleet.wording import with_settings_named
 
 _OLD_TABLES = ("assets", "recordings", "events", "models", "outbox", "standings", "files")
 _CONDITIONS = ("rpm", "load_n", "temperature_c", "meter_s")
@@ -61,9 +65,9 @@ def _move_tables(file: File) -> None:
         taken.add(new_name := _new_name(name, taken))
         place = name if name in watched else None
         # The older watcher copied lifeleft.toml into the settings. `inherited` has the newer one take that back out.
-        found = json.dumps({"inherited": True} if place else {})
-        file.run("INSERT INTO assets VALUES (?, ?, ?, ?, ?, ?)", asset, new_name, settings, found, place, place)
-        _move_features(file, asset, watched=bool(place))
+        found = json.dumps({"inherited": bool(place), "unitless": _move_features(file, asset, watched=bool(place))})
+        kept = json.dumps(_valid_settings(file, asset, json.loads(settings)))
+        file.run("INSERT INTO assets VALUES (?, ?, ?, ?, ?, ?)", asset, new_name, kept, found, place, place)
         _move_standing(file, asset)
     shared = f"asset, time_s, digest, {', '.join(_CONDITIONS)}"
     file.run(f"INSERT INTO recordings ({shared}, raw) SELECT {shared}, waveform FROM old_recordings WHERE waveform")
@@ -73,6 +77,19 @@ def _move_tables(file: File) -> None:
     # A receiver knows a repeated message by its number, so the numbers go on from where they were.
     file.run("INSERT INTO sqlite_sequence SELECT 'outbox', seq FROM sqlite_sequence WHERE name = 'old_outbox'")
     file.run("INSERT INTO outbox SELECT id, 'webhook', payload FROM old_outbox")
+
+
+def _valid_settings(file: File, asset: int, settings: dict[str, Any]) -> dict[str, Any]:
+    """One that is now refused, such as an impossible speed, goes into the journal instead of stopping the service."""
+    kept = {}
+    for name, value in settings.items():
+        try:
+            Setup.parse(json.dumps({name: value}), "{}", {})
+            kept[name] = value
+        except InputError as error:
+            deed = time.time(), "dropped a setting", "the upgrade", with_settings_named(str(error))
+            file.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?)", asset, *deed)
+    return kept
 
 
 def _move_standing(file: File, asset: int) -> None:
@@ -98,10 +115,11 @@ def _new_name(name: str, taken: set[str]) -> str:
     return next(each for each in spellings if each == name or each not in taken)
 
 
-def _move_features(file: File, asset: int, *, watched: bool) -> None:
+def _move_features(file: File, asset: int, *, watched: bool) -> bool:
+    """Says whether it had any."""
     query = f"SELECT time_s, {', '.join(_CONDITIONS)}, features FROM old_recordings WHERE asset = ? AND features > ''"
     if not (rows := file.rows(f"{query} ORDER BY time_s", asset)):
-        return
+        return False
     times, *conditions, texts = zip(*rows, strict=True)
     features = [json.loads(text) for text in texts]
     columns = {name: np.array(values, float) for name, values in zip(_CONDITIONS, conditions, strict=True)}
@@ -109,3 +127,4 @@ def _move_features(file: File, asset: int, *, watched: bool) -> None:
         if named := indicator_of(name):
             columns[named[0].key] = np.array([row.get(name) for row in features], float)
     readings.add(file, asset, readings.Readings(np.array(times), columns), watched=watched)
+    return True

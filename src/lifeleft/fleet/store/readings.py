@@ -1,7 +1,7 @@
 """Ready values, such as a wireless sensor's overall levels, kept by the column in blocks of rows."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -120,3 +120,11 @@ def replace(file: File, asset: int, first_s: float, last_s: float, new: Readings
     merged = joined([held.take((held.times_s < first_s) | (held.times_s > last_s)), new])
     _put_in(file, asset, merged, watched)
     return differing(merged, held)
+
+
+def rename(file: File, asset: int, new_names: Mapping[str, str]) -> None:
+    """Inside a transaction. A column whose new name is taken keeps its own."""
+    for (listed,) in file.rows("SELECT DISTINCT names FROM readings WHERE asset = ?", asset):
+        names = json.loads(listed)
+        renamed = [name if new_names.get(name, name) in names else new_names[name] for name in names]
+        file.run("UPDATE readings SET names = ? WHERE asset = ? AND names = ?", json.dumps(renamed), asset, listed)
