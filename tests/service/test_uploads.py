@@ -61,7 +61,7 @@ def test_one_contradicted_bearing_holds_back_no_other(client, tmp_path):
 
 def test_overall_values_as_json_join_at_one_time(client, tmp_path):
     at = {"time": "2024-01-31T15:00:00+01:00"}
-    for values, status in (({"velocity_rms": 2.125}, 201), ({"rms (m/s2)": 9.80665, "temperature": 48}, 201)) * 2:
+    for values, status in (({"data": {"velocity": {"rms": 2.125}}}, 201), ({"rms (m/s2)": 9.80665, "temperature": 48}, 201)) * 2:
         assert client.post(f"{PUMP}/recordings", json=at | values).status_code in (status, 200)
     assert client.post(f"{PUMP}/recordings", json=at | {"velocity_rms": 3}).status_code == 409
     (life,) = lifeleft.read_store(tmp_path)

@@ -5,7 +5,7 @@ import math
 import re
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,6 +33,7 @@ MAX_JSON_BYTES = 4 * 2**20
 _AHEAD_S = 2 * 86400  # a time without a zone is kept as written, so it can lie some hours ahead
 _HELD_S = 0.1  # the longest that a fleet's table keeps other writers waiting
 _VALUES_FILE = "values.csv"
+_WRAPPERS = ("data", "features", "fields", "payload", "values")
 
 
 class Sent(NamedTuple):
@@ -92,12 +93,13 @@ def from_json(body: bytes, options: ReadOptions, sent: Sent) -> dict[str, Arriva
     if len(body) > MAX_JSON_BYTES:
         raise InputError(f"JSON is limited to {MAX_JSON_BYTES >> 20} MB; send so much as a CSV file")
     try:
-        rows = parsed if isinstance(parsed := json.loads(body), list) else [parsed]
+        listed = parsed if isinstance(parsed := json.loads(body), list) else [parsed]
+        rows = [dict(_flattened(each)) for each in listed if isinstance(each, dict)]
     except (ValueError, RecursionError):
         raise InputError(f"it is not JSON; {example}") from None
-    if not rows or not all(isinstance(row, dict) for row in rows):
+    keys = dict.fromkeys(key for row in rows for key in row)
+    if not keys or len(rows) < len(listed):
         raise InputError(f"it holds no values; {example}")
-    keys = dict.fromkeys(key for row in rows for key, value in row.items() if not isinstance(value, dict | list))
     if len(keys) * len(rows) > MAX_JSON_BYTES:
         raise InputError(f"its objects do not share their keys; {example}")
     columns = {key: [_cell(row.get(key)) for row in rows] for key in keys}
@@ -112,8 +114,19 @@ def from_json(body: bytes, options: ReadOptions, sent: Sent) -> dict[str, Arriva
     except UnicodeError:
         raise InputError(f"it holds a broken character; {example}") from None
     except InputError as error:
-        raise type(error)(str(error).removeprefix(f"{_VALUES_FILE}: ")) from None
+        # The reader's advice to keep speeds and temperatures in a file of their own is of no use to a sender.
+        cause = re.sub(r"; [^;]*--conditions", "; send speed and temperature together with a level", str(error))
+        raise type(error)(cause.removeprefix(f"{_VALUES_FILE}: ")) from None
     return {name: each._replace(timed=timed or sent.time_s is not None) for name, each in found.items()}
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """{"x": {"rms": 1}} is x_rms. An object that only wraps the values adds nothing to their names."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, prefix if key.lower() in _WRAPPERS else f"{prefix}{key}_")
+        elif not isinstance(value, list):
+            yield prefix + key, value
 
 
 def _cell(value: Any) -> str | None:

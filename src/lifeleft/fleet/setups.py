@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from lifeleft.data import units
 from lifeleft.data.history import Asset, History
 from lifeleft.data.options import EACH_FOLDER, ReadOptions
-from lifeleft.errors import about
+from lifeleft.errors import InputError, about
 from lifeleft.fleet.wording import POLICY_SETTINGS, storable
 from lifeleft.forecast.alarm import Policy
 
@@ -44,6 +44,8 @@ class Setup(NamedTuple):
         asset = _ASSET.validate_python(_plain(Asset.of(options, unit_known=True)) | found.get("asset", {}) | declared)
         with about("silence"):
             silence_s = units.seconds(merged["silence"]) if "silence" in merged else None
+            if silence_s == 0:
+                raise InputError("it must be above 0")
         return cls(
             options,
             asset,

@@ -11,6 +11,7 @@ POLICY_SETTINGS = ("notice", "failure_cost", "horizon", "limit")
 _SETTING_OF_FLAG = {each.metadata["flag"]: each.metadata["flag"] for each in fields(ReadOptions)} | {
     name.replace("_", "-"): name for name in POLICY_SETTINGS
 }
+_LAST_DATE_S = 2.5e11  # in the year 9892
 _FLAG = re.compile(rf"(its )?(?<![\w-])--({'|'.join(_SETTING_OF_FLAG)})(?![\w-])")
 
 
@@ -21,7 +22,7 @@ def with_settings_named(text: str) -> str:
 
 
 def time_in_words(time_s: float) -> str:
-    return f"{stamp(time_s)} UTC" if time_s > CALENDAR_S else f"{time_s:.10g} s"
+    return f"{stamp(time_s)} UTC" if CALENDAR_S < time_s < _LAST_DATE_S else f"{time_s:.10g} s"
 
 
 def count_of(times_s: Sequence[float]) -> str:
