@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import lifeleft
-from lifeleft.fleet import following, lives
+from lifeleft.fleet import diagnosing, following, lives
 from lifeleft.fleet.store import standings
 from lifeleft.forecast.results import QUANTILES
 from tests.serving import START_S, client_of, send
@@ -58,6 +58,21 @@ def test_late_and_repeated_recordings_take_their_place_once(client, model, seed,
     served, wanted = client.get("/api/assets/pump").json(), lifeleft.predict(LIFE, model)[0].answer
     assert (served["sentence"], served["rul_s_p50"]) == (wanted.sentence, pytest.approx(wanted.rul_s_p50, rel=1e-4))
     check_forecasts(client, model.forecast(LIFE))
+
+
+def test_a_diagnosis_after_a_checkpoint_reads_what_predicts_does(client, monkeypatch):
+    read, diagnosis_of = [], diagnosing.diagnosis_of
+    monkeypatch.setattr(following, "CHECKPOINT_VALUES", 20)
+    monkeypatch.setattr(diagnosing, "diagnosis_of", lambda *given: read.append(diagnosis_of(*given)) or read[-1])
+    for number, recording in enumerate(RECORDINGS):
+        send(client, "pump", recording)
+        if number == 10:
+            client.post("/api/assets/pump/events", json={"event": "rebaselined", "time": START_S + 10 * 3600})
+        if number % 13 == 0:
+            client.get("/api/assets/pump")
+    client.get("/api/assets/pump")
+    wanted = lifeleft.predict(lifeleft.read_store(client.fleet.database.path.parent))[0].diagnosis
+    assert (read[-1].fault, read[-1].reason) == (wanted.fault, wanted.reason)
 
 
 def test_a_recording_with_no_time_sent_twice_is_stored_once(client):

@@ -61,8 +61,9 @@ def test_one_contradicted_bearing_holds_back_no_other(client, tmp_path):
 
 def test_overall_values_as_json_join_at_one_time(client, tmp_path):
     at = {"time": "2024-01-31T15:00:00+01:00"}
-    for values, status in (({"data": {"velocity": {"rms": 2.125}}}, 201), ({"rms (m/s2)": 9.80665, "temperature": 48}, 201)) * 2:
-        assert client.post(f"{PUMP}/recordings", json=at | values).status_code in (status, 200)
+    parts = {"data": {"velocity": {"rms": 2.125}}}, {"rms (m/s2)": 9.80665, "temperature": 48}
+    statuses = [client.post(f"{PUMP}/recordings", json=at | values).status_code for values in parts * 2]
+    assert statuses == [201, 201, 200, 200]
     assert client.post(f"{PUMP}/recordings", json=at | {"velocity_rms": 3}).status_code == 409
     (life,) = lifeleft.read_store(tmp_path)
     assert life.log[["time_s", "temperature_c"]].tolist() == [(1706709600, 48)]

@@ -98,7 +98,7 @@ class Fleet:
         """Digests of all that an answer rests on, and of all that indicators do."""
         setup = self._setups(settings_json, found_json)
         measuring = _MEASURE_REVISION, setup.asset.geometry, setup.asset.orders, setup.options.rpm
-        judging = _MONITOR_REVISION, model, setup.asset, setup.options.load_n, setup.policy, setup.notes
+        judging = _MONITOR_REVISION, model, setup.asset, setup.options.load_n, setup.policy, setup.notes, setup.machine
         basis, measured_as = (hashlib.sha256(repr(each).encode()).hexdigest()[:16] for each in (judging, measuring))
         return basis, f"{measured_as} {features}"
 

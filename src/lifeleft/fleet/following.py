@@ -4,18 +4,17 @@ import json
 import logging
 import threading
 import time
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
-from lifeleft.condition.verdict import State
+from lifeleft.condition.verdict import ACTIONS, STATES
 from lifeleft.data import events
 from lifeleft.data.history import History
 from lifeleft.errors import InputError, StoreError
 from lifeleft.fleet import lives
 from lifeleft.fleet.changes import Fleet
+from lifeleft.fleet.diagnosing import Witnesses
 from lifeleft.fleet.lives import Measured, Part
 from lifeleft.fleet.models import Known
 from lifeleft.fleet.rhythm import Rhythm
@@ -25,14 +24,11 @@ from lifeleft.fleet.store.assets import Entry
 from lifeleft.fleet.store.standings import Checkpoint
 from lifeleft.forecast.monitor import Monitor
 from lifeleft.forecast.results import Answer, Forecast
-from lifeleft.workflows.diagnosing import diagnosis_of
-from lifeleft.workflows.prediction import with_fault
 
 # A monitor's state is saved once replaying to it would cost more than restoring it, which is at about this many
 # indicator values. A short table therefore takes no room beyond its own numbers.
 CHECKPOINT_VALUES = 2000
 _MOST_PASSED = 20
-_DIAGNOSED_AT_MOST = 16  # recordings; more than a diagnosis reads
 
 
 class _Batch(NamedTuple):
@@ -130,18 +126,20 @@ class Follower:
         monitor = Monitor.restore(model, before.monitor) if before.monitor else Monitor(model, None, setup.policy)
         measured = lives.measured(self.database, part, known.feature_set)
         forecast = monitor.advance(history, measured.measurements)
-        rhythm, diagnosed_s = json.loads(before.recent or "[null, []]")
-        rhythm = Rhythm.after(rhythm and Rhythm(*rhythm), times_s)
-        diagnosed_s = [*diagnosed_s, *usable_waveforms_s(forecast)][-_DIAGNOSED_AT_MOST:]
+        rhythm, witnesses = json.loads(before.recent or "[null, [[], []]]")
+        rhythm, witnesses = Rhythm.after(rhythm and Rhythm(*rhythm), times_s), Witnesses(*witnesses).after(forecast)
         checkpoint = None
         if not part.whole or model.network or len(times_s) * len(measured.measurements.indicators) > CHECKPOINT_VALUES:
-            recent = json.dumps([rhythm, diagnosed_s])
+            recent = json.dumps([rhythm, witnesses])
             checkpoint = Checkpoint(float(times_s[-1]), before.total + len(times_s), recent, monitor.dump())
-        if part.whole and diagnosed_s:
-            if diagnosed_s[0] < times_s[0]:
-                after_s = float(np.nextafter(diagnosed_s[0], -np.inf))
-                history = (lives.read_part(self.database, entry, setup, part.life, marks, after_s) or part).history
-            forecast = diagnosed(forecast, history, diagnosed_s)
+
+        def read(first_s: float, last_s: float) -> History | None:
+            after_s, life = float(np.nextafter(first_s, -np.inf)), part.life._replace(until_s=last_s)
+            found = lives.read_part(self.database, entry, setup, life, marks, after_s)
+            return found.history if found else None
+
+        if part.whole:
+            forecast = witnesses.heard(forecast, read)
         in_place = part.life.outcome == "running"  # a bearing that has been taken out is not silent
         return _Outcome(forecast.answer, forecast, rhythm if in_place else None, checkpoint, measured)
 
@@ -150,39 +148,21 @@ class Follower:
         columns: dict[str, Any] = {"problem": outcome.problem}
         if outcome.forecast:
             seen_s = standings.get(self.database, asset, "seen_s")
-            if changes := _changes_of_state(outcome.forecast.table, seen_s):
+            if changes := _changes_of_state(outcome.forecast, seen_s):
                 columns["passed"] = [*(standings.get(self.database, asset, "passed") or []), *changes][-_MOST_PASSED:]
-            last_s = outcome.forecast.table["time_s"][-1]
+            last_s = float(outcome.forecast.history.log["time_s"][-1])
             columns["seen_s"] = max(seen_s, last_s) if more else last_s
         if outcome.answer and not more:
             columns |= {"answer": vars(outcome.answer), "rhythm": outcome.rhythm}
         return columns
 
 
-def usable_waveforms_s(forecast: Forecast) -> list[float]:
-    """The times of the latest usable recordings whose waveforms or spectra are kept."""
-    history = forecast.history
-    if not history.sources:
-        return []
-    kept = forecast.usable & [source is not None for source in history.sources]
-    return list(history.log["time_s"][kept][-_DIAGNOSED_AT_MOST:].tolist())
-
-
-def diagnosed(forecast: Forecast, history: History, times_s: list[float]) -> Forecast:
-    """With the diagnosis that `predict` adds, from these recordings of a history."""
-    if not history.sources:
-        return forecast
-    usable = np.isin(history.log["time_s"], times_s) & [source is not None for source in history.sources]
-    diagnosis = diagnosis_of(history, usable)
-    return replace(forecast, answer=with_fault(forecast.answer, diagnosis), diagnosis=diagnosis)
-
-
-def _changes_of_state(table: pl.DataFrame, seen_s: float) -> list[tuple[Any, ...]]:
+def _changes_of_state(forecast: Forecast, seen_s: float) -> list[tuple[float, str, str, str | None]]:
     """Time, state, action and reason, among the rows that are new. A stop is no change."""
-    if table["time_s"][-1] <= seen_s:
-        return []
-    states = table["state"].to_physical().to_numpy()
-    rows = np.flatnonzero((table["time_s"].to_numpy() > seen_s) & (states != State.UNUSABLE))
-    rows = rows[np.diff(states[rows], prepend=-1) != 0]
-    columns = [table[name] for name in ("time_s", "state", "action", "reason")]
-    return [tuple(column[row] for column in columns) for row in rows[-_MOST_PASSED:].tolist()]
+    rows, times_s = forecast.rows, forecast.history.log["time_s"]
+    new = np.flatnonzero((times_s > seen_s) & forecast.usable)
+    changed = new[np.diff(rows.state[new], prepend=-1) != 0][-_MOST_PASSED:].tolist()
+    return [
+        (float(times_s[row]), STATES[rows.state[row]], ACTIONS[rows.action[row]], rows.reasons.get(row))
+        for row in changed
+    ]

@@ -4,12 +4,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from lifeleft.condition.verdict import State
 from lifeleft.data import events
 from lifeleft.errors import InputError, UnknownAssetError
 from lifeleft.fleet import lives
 from lifeleft.fleet.board import Board
 from lifeleft.fleet.changes import Fleet
-from lifeleft.fleet.following import diagnosed, usable_waveforms_s
+from lifeleft.fleet.diagnosing import diagnosed
 from lifeleft.fleet.lives import Part
 from lifeleft.fleet.store import assets
 from lifeleft.fleet.store.assets import Entry
@@ -70,11 +73,10 @@ def forecast_of(board: Board, name: str, life: int | None = None) -> Forecast | 
         part = parts[life - 1]
     else:
         raise UnknownAssetError(f"{entry.name} has no life {life}")
-    forecast = replayed(fleet, entry, part)
-    forecast = diagnosed(forecast, part.history, usable_waveforms_s(forecast))
+    forecast = diagnosed(replayed(fleet, entry, part))
     if part.life.outcome != "running":
         return forecast
-    if standing.machine and forecast.table["state"].is_in(["degrading", "critical"]).any():
+    if standing.machine and np.isin(forecast.rows.state, (State.DEGRADING, State.CRITICAL)).any():
         forecast = forecasts_together([forecast, *_of_mates(board, entry, standing.machine)])[0]
     return replace(forecast, answer=standing.answer)
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from lifeleft.condition.verdict import State
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.fleet import lives
 from lifeleft.fleet.changes import Fleet
 from lifeleft.fleet.recalling import replayed
 from lifeleft.fleet.store import assets, recordings, standings
+from lifeleft.forecast.results import Forecast
 
 KEPT_AROUND = 10
 """Recordings on each side of an onset, an event, and a life's start and end: what an analyst would look back at."""
@@ -30,18 +32,22 @@ def thin(fleet: Fleet, asset: int, keep_s: float, now_s: float) -> int:
         times_s = np.array([each.time_s for each in part.held])
         if not np.isin(times_s, old_s).any():
             continue
-        table = replayed(fleet, entry, part).table
-        judged = table.filter(table["state"] != "unusable")
-        alarmed = judged["state"].replace_strict({"degrading": 1, "critical": 2}, default=0).to_numpy()
-        onsets_s = judged["time_s"].to_numpy()[np.diff(alarmed, prepend=0) > 0]
-        # The last usable recordings are what a diagnosis reads, however long the machine has stood since.
-        ends_s = [times_s[0], times_s[-1], *judged["time_s"].tail(1)]
-        kept = _kept(times_s, [*ends_s, *onsets_s, *(each.time_s for each in marks)])
+        kept = _kept(times_s, [*_moments_s(replayed(fleet, entry, part)), *(each.time_s for each in marks)])
         with database.transaction():
             if (assets.numbered(database, asset), assets.events(database, asset)) != (entry, marks):
                 break  # that may have moved what is to be kept
             dropped += recordings.drop_raw(database, asset, np.intersect1d(times_s[~kept], old_s).tolist())
     return dropped
+
+
+def _moments_s(forecast: Forecast) -> list[float]:
+    """Each onset, and the usable ends of the life and of each baseline, which are what a diagnosis reads."""
+    log, usable = forecast.history.log, forecast.usable
+    states, usable_s = forecast.rows.state[usable], log["time_s"][usable]
+    damage = np.select([states == State.DEGRADING, states == State.CRITICAL], [1, 2])
+    baselines = (log["rebaselined"] | log["sensor_changed"]).cumsum()[usable]
+    begins = (np.diff(damage, prepend=0) > 0) | (np.diff(baselines, prepend=-1) > 0)
+    return [*usable_s[begins], *usable_s[-1:], *log["time_s"][[0, -1]]]
 
 
 def _kept(times_s: np.ndarray, moments_s: list[float]) -> np.ndarray:
