@@ -72,7 +72,16 @@ def test_overall_values_as_json_join_at_one_time(client, tmp_path):
 
 @pytest.mark.parametrize(
     "body",
-    [b"", b"[]", b"3", b"{}", b'{"a": {"b": 1}}', b"[" * 10**5, b'[{"rms": 1}, {"rms": 2}]', b'{"\\ud800": 1}'],
+    [
+        b"",
+        b"[]",
+        b"3",
+        b"{}",
+        b'{"status": {"battery": 3.6}}',
+        b"[" * 10**5,
+        b'[{"rms": 1}, {"rms": 2}]',
+        b'{"\\ud800": 1}',
+    ],
     ids=range(8),
 )
 def test_json_with_no_values_is_refused(client, body):

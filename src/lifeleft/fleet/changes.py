@@ -15,6 +15,7 @@ import numpy as np
 from lifeleft.data.events import KINDS, Event
 from lifeleft.data.history import CONDITIONS
 from lifeleft.data.indicators import Indicator, Quantity
+from lifeleft.data.options import ReadOptions
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import ConflictError, InputError, UnknownAssetError
 from lifeleft.fleet import names
@@ -98,7 +99,7 @@ class Fleet:
         """Digests of all that an answer rests on, and of all that indicators do."""
         setup = self._setups(settings_json, found_json)
         measuring = _MEASURE_REVISION, setup.asset.geometry, setup.asset.orders, setup.options.rpm
-        judging = _MONITOR_REVISION, model, setup.asset, setup.options.load_n, setup.policy, setup.notes, setup.machine
+        judging = _MONITOR_REVISION, model, setup.options.load_n, setup._replace(options=ReadOptions(), silence_s=None)
         basis, measured_as = (hashlib.sha256(repr(each).encode()).hexdigest()[:16] for each in (judging, measuring))
         return basis, f"{measured_as} {features}"
 

@@ -100,6 +100,11 @@ def from_json(body: bytes, options: ReadOptions, sent: Sent) -> dict[str, Arriva
     keys = dict.fromkeys(key for row in rows for key in row)
     if not keys or len(rows) < len(listed):
         raise InputError(f"it holds no values; {example}")
+    # A table's only number is taken for its level, but a message's may be no more than the state of a battery.
+    if not (options.columns or options.tags or any(meaning_of(key).is_vibration or key == "value" for key in keys)):
+        raise InputError(
+            f'none of its keys names a vibration level; {example}, or say which with the setting "columns"'
+        )
     if len(keys) * len(rows) > MAX_JSON_BYTES:
         raise InputError(f"its objects do not share their keys; {example}")
     columns = {key: [_cell(row.get(key)) for row in rows] for key in keys}

@@ -28,6 +28,8 @@ class Setup(NamedTuple):
     model: str | None
     silence_s: float | None
     """After how long with nothing from it an alert goes out."""
+    timezone: str | None
+    """The one that its dates are shown in."""
     notes: tuple[str, ...]
     """What was said of its files when they were read."""
 
@@ -56,6 +58,7 @@ class Setup(NamedTuple):
             Policy.parse(**{key: value for key, value in merged.items() if key in POLICY_SETTINGS}),
             settings.get("model"),
             silence_s,
+            own.timezone or found.get("timezone") or usual.timezone,
             tuple(found.get("notes", ())),
         )
 
@@ -66,7 +69,7 @@ class Setup(NamedTuple):
             if value := getattr(self.options, name):
                 log[name][np.isnan(log[name])] = value
         asset = self.asset if first_life else replace(self.asset, age_s=np.nan)
-        return replace(history, log=log, asset=asset, machine=self.machine, notes=self.notes)
+        return replace(history, log=log, asset=asset, machine=self.machine, timezone=self.timezone, notes=self.notes)
 
 
 def _plain(asset: Asset) -> dict[str, Any]:
@@ -81,7 +84,12 @@ def _differences(asset: Asset, usual: Asset) -> dict[str, Any]:
 def found_in_folder(history: History) -> dict[str, Any]:
     """All that `predict` knows of a bearing in the watched folder, apart from its recordings and events."""
     machine = history.machine and storable(history.machine)
-    return {"asset": _plain(history.asset), "machine": machine, "notes": [storable(note) for note in history.notes]}
+    return {
+        "asset": _plain(history.asset),
+        "machine": machine,
+        "timezone": history.timezone,
+        "notes": [storable(note) for note in history.notes],
+    }
 
 
 def found_in_upload(history: History, options: ReadOptions) -> dict[str, Any]:

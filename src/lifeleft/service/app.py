@@ -45,7 +45,7 @@ def create_app(
         database.close()
 
     app = FastAPI(title="lifeleft", version=version("lifeleft"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.crew, app.state.jobs = crew, list(crew.jobs)
+    app.state.crew = crew
     for routes in (uploads.router(fleet), api.router(board), dashboard.router(board)):
         app.include_router(routes)
     app.add_middleware(Guard, token=token, read_token=read_token)

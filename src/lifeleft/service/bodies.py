@@ -1,6 +1,7 @@
 """What requests may hold, with the examples that /docs shows."""
 
 from dataclasses import fields
+from datetime import date, timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
@@ -68,7 +69,7 @@ class Seen(Signed):
 
 
 class Shelving(Seen):
-    model_config = _config({"until": "2024-03-01", "note": "to be changed in the March shutdown"})
+    model_config = _config({"until": str(date.today() + timedelta(30)), "note": "to be changed in the next shutdown"})
     until: Time = Field(description=A_TIME)
 
 
