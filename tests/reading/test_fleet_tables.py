@@ -11,6 +11,7 @@ import xlsxwriter
 
 import lifeleft
 from lifeleft.data.quantities import indicator_of
+from lifeleft.reading.formats import text
 
 ROWS = 48
 TIMES = [datetime(2025, 3, 10) + timedelta(hours=2 * n) for n in range(ROWS)]
@@ -112,9 +113,9 @@ LAYOUTS = {
 
 
 def saved(folder, files):
-    for name, text in files.items():
+    for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, "utf-8")
+        (folder / name).write_text(content, "utf-8")
     return folder
 
 
@@ -193,10 +194,11 @@ def test_the_two_ends_of_a_shaft_are_one_machine_and_share_its_speed(tmp_path):
 
 
 def test_each_folder_can_be_a_machine(tmp_path):
-    for place in ("mill/DS.csv", "mill/FS.csv", "fan/DS.csv"):
+    for place in ("mill/motor.csv", "mill/gear.csv", "fan/DS.csv", "roller/DS.csv", "roller/FS.csv"):
         (tmp_path / place).parent.mkdir(exist_ok=True)
         table(tmp_path, place, rms=LEVEL)
-    assert [each.machine for each in lifeleft.read_all(tmp_path, machine="folder")] == ["fan", "mill", "mill"]
+    assert [each.machine for each in lifeleft.read_all(tmp_path, machine="folder")][:3] == ["fan", "mill", "mill"]
+    assert [each.machine for each in lifeleft.read_all(tmp_path)] == [None, None, None, "roller", "roller"]
     assert {each.machine for each in lifeleft.read_all(tmp_path / "mill", machine="folder")} == {"mill"}
 
 
@@ -356,3 +358,40 @@ def test_the_fix_that_a_message_suggests_works(trouble, run, tmp_path):
     facts = json.loads(run("inspect", path, "--json", *fix).stdout)
     assert facts["usable"] == facts["recordings"]
     assert not [problem for problem in facts["problems"] if "--columns" in problem]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "found"),
+    [
+        ("rms_1,temp_1,rms_2,temp_2", "0.2,40,0.3,60", {"fan:1": "rms", "fan:2": "rms"}),
+        ("Accelerometer1RMS,Accelerometer2RMS,Volume Flow RateRMS", "0.2,0.3,128", {"fan": "1_rms 2_rms"}),
+        ("SensorID,XRMSmg,SensorID.1,XRMSmg.1", "11,200,12,300", {"fan:11": "x_rms", "fan:12": "x_rms"}),
+        ("Velocity (in/s),Velocity (mm/s),gE", "0.1,2.54,1", {"fan": "velocity_rms envelope_rms"}),
+        ("addr,rms", "00:13:a2:00:41:1f,0.2", {"fan": "rms"}),
+        ("Point,Overall", "V-101 2H,0.2", {"fan": "h_rms"}),
+    ],
+)
+def test_loggers_headers(header, cells, found, tmp_path):
+    saved(tmp_path, {"fan.csv": "\n".join([f"time,{header}", *(f"{time},{cells}" for time in TIMES)])})
+    histories = lifeleft.read_all(tmp_path)
+    assert {each.name: " ".join(indicator.name for indicator in each.table) for each in histories} == found
+
+
+@pytest.mark.parametrize("times", [np.arange(ROWS) / 2, 45700 + np.arange(ROWS) / 24], ids=["seconds", "Excel's days"])
+def test_a_slow_table_is_no_waveform(times, tmp_path):
+    pl.DataFrame({"time_s" if times[0] == 0 else "time": times, "level": LEVEL}).write_csv(tmp_path / "a.csv")
+    assert len(lifeleft.read(tmp_path / "a.csv")) == ROWS
+
+
+@pytest.mark.parametrize("layout", ["long", "a column for the bearing", "InfluxDB", "wide", "Home Assistant"])
+def test_a_large_file_is_streamed_to_the_same_fleet(layout, tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_LARGE_BYTES", 2000)
+    monkeypatch.setattr(text, "_parse", None)
+    check_fleet(lifeleft.read_all(saved(tmp_path, LAYOUTS[layout])))
+
+
+def test_a_file_for_each_row(tmp_path):
+    history = lifeleft.read(
+        saved(tmp_path, {f"fan_{time:%Y%m%d_%H%M}.csv": "rms,temp\n0.2,40\n" for time in TIMES[:9]})
+    )
+    assert (history.name, history.log["time_s"].tolist()) == ("fan", SECONDS[:9].tolist())

@@ -169,7 +169,7 @@ def test_a_file_past_the_limit_is_refused_in_little_memory(tmp_path):
     ("name", "words"),
     [
         ("Sample_UFF58b_bin.uff", "not acceleration"),
-        ("with_comments.lvm", "not acceleration"),
+        ("with_comments.lvm", "no vibration level"),
     ],
 )
 def test_real_files_that_are_no_acceleration_waveform(data, name, words):

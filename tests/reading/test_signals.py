@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 import pyuff
 import scipy.io
+import soundfile
 import xlsxwriter
 
 import lifeleft
@@ -370,3 +371,43 @@ def test_small_files_that_unpack_past_the_limit_are_refused_in_little_memory(tmp
     done = subprocess.run([sys.executable, "-c", code, *tmp_path.iterdir()], capture_output=True, text=True, check=True)
     *refused, peak_kb = done.stdout.split()
     assert (refused, int(peak_kb) < 300_000) == (["True"] * 4, True)
+
+
+def test_a_table_beside_a_bearings_waveforms_joins_them(tmp_path):
+    for day in DAYS:
+        write(tmp_path / f"{day:%Y-%m-%d %H%M}.csv", {"acc": NOISE[0]})
+    weeks = [DAYS[0] + timedelta(days=7 * n, hours=-1) for n in range(9)]
+    write(tmp_path / "trend.csv", {"time": weeks, "velocity (mm/s)": 2.0, "temp": np.arange(40, 49)})
+    history = lifeleft.read(tmp_path, rate=RATE)
+    rows = [row for row, source in enumerate(history.sources) if source]
+    assert (len(history), history.log["temperature_c"][rows].tolist()) == (12, [40, 44, 48])
+    assert lifeleft.inspect(history)["kind"] == "mixed"
+
+
+def test_the_two_sides_in_one_matlab_file(tmp_path):
+    side = {"rawData": NOISE[:3], "samplingRate": np.full(3, RATE), "time": [str(day) for day in DAYS]}
+    scipy.io.savemat(tmp_path / "roller.mat", {"DS": side, "FS": side})
+    found = [(each.name, len(each), each.machine, each.timezone) for each in lifeleft.read_all(tmp_path)]
+    assert found == [("roller:DS", 3, "roller", None), ("roller:FS", 3, "roller", None)]
+
+
+def test_a_tdms_time_channel_and_trend(tmp_path):
+    timed = tdms(
+        tmp_path / "one.tdms", ("g", "Time", np.arange(1024) / RATE), ("g", "acc", NOISE[0], {"wf_increment": 1.0})
+    )
+    assert lifeleft.read(timed).waveform(0).rate_hz == RATE
+    trend = lifeleft.read(
+        tdms(tmp_path / "two.tdms", ("g", "rms", LINES, {"wf_increment": 60.0, "wf_start_time": DAYS[0]}))
+    )
+    assert (trend.log["time_s"][2], trend.timezone) == (DAYS_S[0] + 120, "UTC")
+
+
+def test_a_streamed_wav_whose_size_was_left_at_zero(tmp_path):
+    soundfile.write(path := tmp_path / "one.wav", NOISE[0], RATE)
+    path.write_bytes(path.read_bytes()[:40] + bytes(4) + path.read_bytes()[44:])
+    np.testing.assert_allclose(lifeleft.read(path).waveform(0).values[0], NOISE[0], atol=1e-4)
+
+
+def test_a_row_for_each_waveform(tmp_path):
+    path = write(tmp_path / "one.csv", {"time": DAYS} | {f"s{n}": NOISE[:3, n] for n in range(128)})
+    np.testing.assert_allclose(lifeleft.read(path, rate=RATE).waveform(2).values[0], NOISE[2, :128], atol=1e-6)

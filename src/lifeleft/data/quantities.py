@@ -28,7 +28,8 @@ _WHOLE_NAMES = {
     "recording": rf"(recording|record|snapshot|burst){_ID}",
     "machine": rf"(machine|maschine|train){_ID}",
     "bearing": rf"(bearing|asset|equipment|lager|pump|fan|motor){_ID}",
-    "sensor": rf"(sensor|device|node|mote|mac|serial|dev ?eui|site|area|plant|location|position|host){_ID}",
+    "sensor": rf"(sensor|device|node|mote|mac|(mac )?addr(ess)?|"
+    rf"serial|dev ?eui|site|area|plant|location|position|host){_ID}",
     "tag": rf"(tag|series|entity|metric|name|field|measurement|variable|parameter|(measur\w+ |data ?)?point|topic|"
     rf"item|signal|indicator|feature|quantity|messstelle|key){_ID}",
     "direction": rf"(axis|direction|orientation|channel){_ID}",

@@ -24,12 +24,12 @@ _SENSES = {
     "max": r"max|maximum",
     "mean": r"mean|avg|average|median",
     "derived": (
-        r"factor|skew|skewness|minimum|entropy|variance|energy|delta|diff|change|slope|ratio|score|count|counter|"
+        r"factor|skew|skewness|minimum|entropy|variance|energy|delta|seq|class|diff|change|slope|ratio|score|count|counter|"
         r"phase|angle|limit|threshold|set point|sp|alarm|alarms|alert|warning|danger|trip|baseline|anomaly|label|rul|"
         r"bpfo|bpfi|bsf|ftf|bias|gap|offset|sensitivity|gain"
     ),
     "magnitude": r"magnitude|absolute|abs|resultant|norm|vector sum|total",
-    "motion": r"displacement|disp|displ|proximity|gyro|gyroscope|gyr|angular|magnetometer|magnetic|tilt|jerk",
+    "motion": r"displacement|disp|displ|proximity|gyro|gyroscope|gyr|angular|magnetometer|magnetic|mag [xyz]|tilt|jerk",
     "frequency": r"frequency|freq|frequenz|orders?",
     "tachometer": r"tacho?|tachometer|key phasor|trigger|pulses?|once per rev",
     "velocity": r"velocity|velo?|schwinggeschwindigkeit|geschwindigkeit|velocidad|veff",
@@ -38,7 +38,7 @@ _SENSES = {
     "rpm": r"rpm|speed|spd|drehzahl",
     "temperature_c": r"temp|tmp|temperature|temperatur|temperatura",
     "load_n": r"load",
-    "duty": r"current|amps?|amperes?|power|torque|strom",
+    "duty": r"current|amps|amperes?|power|torque|strom",
     "running": r"(is )?running|on off|run( (status|state|flag))?|in operation",
     "status": r"status|state",
     "process": (
@@ -56,7 +56,7 @@ _SENSES = {
     ),
     "time": r"time stamp|date time|times?|date|zeit|uhrzeit|zeitstempel|datum|fecha|hora|elapsed|epoch|x value",
     "direction": r"[xyzhva]|horizontal|horiz?|horz|vertical|vert|axial|radial|tangential",
-    "filler": r"values?|val|pv|level|levels|axis|amplitude|ampl|reading|signals?|data|raw|iso|trend|wert|messwert",
+    "filler": r"values?|val|pv|level|levels|axis|amplitude|ampl?|reading|signals?|data|raw|iso|trend|wert|messwert",
 }
 _WORD = re.compile(
     r"(?i)(?<![^\W_])(?:"
@@ -64,7 +64,9 @@ _WORD = re.compile(
     + r"|(?P<unknown>[^\W_]+))(?![^\W_])"
 )
 _BREAK = "\0"  # stands between two words that were run together
-_HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])(?<!\bm)(?<![\W_]m)(?<!k(?=Hz))|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
+_HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
+_HUMPED_UNIT = re.compile(r"(?<![A-Za-z])(gS?E|dB|m[VGC]|k(N|W|Pa|Hz))(?![A-Za-z])")
+_LABEL_SYNTAX = re.compile(r'\w+="|[{}"]')  # of Prometheus and Grafana: rms {sensor="pump1"}
 _RMS = re.compile(r"(?i)(?<!ala)(?<!fo)(?<!te)rms")
 _JOINABLE = (
     "acceleration|accelerometer|accel|acc|velocity|vel|vibration|vib|envelope|env|temperature|temp|peak|kurtosis|kurt|"
@@ -79,7 +81,7 @@ _POINT = re.compile(r"(?<![^\W_])(\d\d?|N?DE|[MPF][IO]B?)([HVA])(?![^\W_])")
 _AXIS = re.compile(r"(?i)(?<![^\W_])([av])(?=[xyz](?![^\W_])|rms|peak)")
 MACHINES = re.compile(
     r"(?i)(pump|fan|motor|blower|compressor|turbine|gearbox|gear|mill|conveyor|mixer|agitator|generator|handler|"
-    r"crusher|roll|roller|drive|section|unit|tower)s?\d*"
+    r"crusher|roller|drive|section|unit|tower)s?\d*"
 )
 _POSITION = r"n?de|ode|ds|nds|fs|fe|ib|ob|[mpf][io]b?|inboard|outboard|upper|lower|(non)?driveend"
 _ANY_PLACE = re.compile(rf"(bearing|brg|sensor|probe|point|pos|position|block|{_POSITION}|)\d?\d?")
@@ -102,8 +104,9 @@ def words_in(name: str) -> tuple[Word, ...]:
     >>> [word.sense for word in words_in("P101_XRMSmg")]
     ['unknown', 'direction', 'rms', 'unit']
     """
-    text = _AXIS.sub(lambda match: {"a": "acc", "v": "vel"}[match[1].lower()] + _BREAK, name)
-    text = _HUMPS.sub(_BREAK, _RMS.sub(rf"{_BREAK}\g<0>{_BREAK}", text))
+    text = _AXIS.sub(lambda match: {"a": "acc", "v": "vel"}[match[1].lower()] + _BREAK, _LABEL_SYNTAX.sub("", name))
+    text = _RMS.sub(rf"{_BREAK}\g<0>{_BREAK}", text)
+    text = _HUMPS.sub(_BREAK, _HUMPED_UNIT.sub(lambda unit: unit[0].lower(), text))
     text = _POINT.sub(rf"\1{_BREAK}\2", _RUN_TOGETHER.sub(_taken_apart, text))
     words: list[Word] = []
     end = 0
@@ -131,7 +134,9 @@ def _in_context(words: list[Word], number: int) -> Word:
         and number > 0
         and (MACHINES.fullmatch(words[number - 1].text) or words[number - 1].text.lower() in _NO_PLACE)
     )
-    outranked = word.text.lower() == "a" and any(each.sense == "direction" for each in after)
+    outranked = word.text.lower() == "a" and any(
+        each.sense == "direction" or is_position(each.text.lower()) for each in after
+    )
     return word._replace(sense="unknown") if describes or numbered or lettered or outranked else word
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from statistics import median
 from typing import TypeVar
 
 import numpy as np
 
 from lifeleft.data import units
 from lifeleft.data.history import Asset, ColumnUse, History, new_log
-from lifeleft.data.indicators import SHAPES, Indicator
+from lifeleft.data.indicators import SHAPES, UNITS, Indicator
 from lifeleft.data.options import SPEEDS_RPM, ReadOptions
 from lifeleft.data.quantities import CONDITION_UNITS, as_indicator
 from lifeleft.errors import InputError
@@ -45,7 +46,7 @@ class Assembly:
     uses: dict[str, ColumnUse] = field(default_factory=dict)
     repeats: int = 0
 
-    def history(self, clock: str) -> History | None:
+    def history(self, clock: str, timezone: str | None) -> History | None:
         """None if no level is left."""
         indicators = self._indicators()
         if all(each.statistic in SHAPES for each in indicators):
@@ -67,14 +68,17 @@ class Assembly:
             log,
             table=dict(zip(indicators, columns, strict=True)),
             asset=asset,
-            machine=self.bearing.machine or None,
+            machine=self.bearing.vibration[0].meaning.machine or None,
             clock=clock,
+            timezone=timezone,
             notes=tuple(dict.fromkeys(self.notes)),
             columns=tuple(self.uses.values()),
             files=tuple(dict.fromkeys(trend.path for trend in trends if trend.path)),
         )
         # In a table of several, one that was fitted later has empty cells until then.
-        first = min(int(np.isfinite(column).argmax()) for column in columns) if self.bearing.place else 0
+        first = 0
+        if self.bearing.place and np.isnan(level[0]):
+            first = min(int(np.isfinite(column).argmax()) for column in columns)
         return replace(history[first:], asset=asset, outcome=None) if first else history
 
     def _leave_out(self, trends: Iterable[Trend], why: str, *, tell: bool = False) -> None:
@@ -87,7 +91,12 @@ class Assembly:
             self.uses[trend.label] = use_of(trend.label, trend.meaning._replace(why=trend.meaning.why + more))
 
     def _indicators(self) -> dict[Indicator, Readings]:
-        trends = [trend for trend in self._in_channels() if self._is_level(trend)]
+        trends = []
+        for trend in self._in_channels():
+            if _first_readings(trend.values).size:
+                trends.append(trend)
+            else:
+                self._leave_out([trend], "it is empty")
         firm = {
             trend.meaning.quantity for trend in trends if not trend.meaning.weak and trend.meaning.kind not in SHAPES
         }
@@ -124,27 +133,17 @@ class Assembly:
         self._leave_out([trend for trend in trends if not is_wanted(trend)], "it is not in --channels")
         return list(filter(is_wanted, trends))
 
-    def _is_level(self, trend: Trend) -> bool:
-        first = _first_readings(trend.values)
-        if not first.size:
-            self._leave_out([trend], "it is empty")
-            return False
-        signed = trend.meaning.kind == "vibration" and not units.is_decibel(trend.meaning.unit)
-        if signed and (first < 0).mean() > 0.2 and len(set(first[first < 0])) > 1:
-            self._leave_out([trend], "it goes below 0, as single samples do and a level cannot", tell=True)
-            return False
-        return True
-
     def _possible(self, indicator: Indicator, readings: Readings, trends: list[Trend]) -> Indicator | None:
         """A level that no machine could have from the start is not in the unit that it was taken to be in."""
         most = MOST_STEADY.get(indicator.quantity, np.inf) * (1 if indicator.statistic in ("rms", "std") else 10)
-        level, meaning = np.median(_first_readings(readings.values)), trends[0].meaning
+        level, meaning = median(_first_readings(readings.values).tolist()), trends[0].meaning
         given = meaning.unit and (meaning.declared or self.options.unit)
-        if not indicator.unit or level <= most or given:
+        if level <= most or given or indicator.statistic in SHAPES or (meaning.unit and not indicator.unit):
             return indicator
+        unit = UNITS[indicator.quantity]
         why = (
-            f"a steady {level:.0f} {indicator.unit} is impossible; give its true unit, as in "
-            f'--columns "{indicator.statistic} ({"mg" if indicator.unit == "g" else "um/s"})={trends[0].label}"'
+            f"a steady {level:.0f} {unit} is impossible; give its true unit, as in "
+            f'--columns "{indicator.statistic} ({"mg" if unit == "g" else "um/s"})={trends[0].label}"'
         )
         if meaning.unit:
             self._leave_out(trends, why, tell=True)
@@ -249,7 +248,7 @@ class Assembly:
                 f'{first[0]:.0f} °C is impossible; give its unit, as in --columns "temperature ({unit})={trend.label}"',
                 True,
             )
-        elif kind == "rpm" and np.median(first) > SPEEDS_RPM[1]:
+        elif kind == "rpm" and first.min() > SPEEDS_RPM[1]:
             why, tell = f"{np.median(first):.0f} rpm is impossible", True
         else:
             return True

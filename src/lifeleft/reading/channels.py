@@ -9,7 +9,7 @@ from lifeleft.data import units
 from lifeleft.data.indicators import Quantity
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.quantities import Meaning, meaning_of
-from lifeleft.data.words import is_anywhere, words_in
+from lifeleft.data.words import is_a_bearing, is_anywhere, words_in
 from lifeleft.reading.columns import with_unit
 from lifeleft.reading.formats.contents import Block, Column
 
@@ -70,12 +70,16 @@ def strangers(channels: Sequence[Channel], meanings: Sequence[Meaning]) -> dict[
     if len(channels) < 2:
         return {}
     found = {}
-    known = any(meaning.is_vibration for meaning in meanings)
+    known = any(
+        meaning.is_vibration or (meaning.direction not in ("", "a") and not meaning.place) for meaning in meanings
+    )
     heads = np.array([channel.values[:_COMPARED_SAMPLES] * channel.factor for channel in channels])
     for number, (channel, meaning) in enumerate(zip(channels, meanings, strict=True)):
         if meaning.declared:
             continue
-        if known and not (meaning.is_vibration or meaning.unit or meaning.direction or is_anywhere(meaning.place)):
+        if known and not (
+            meaning.is_vibration or meaning.unit or is_anywhere(meaning.place) or is_a_bearing(meaning.place)
+        ):
             found[number] = "its name says nothing of vibration, and another's does"
         elif _is_derived(heads, number, channel, channels):
             found[number] = "it is worked out from the other channels"

@@ -12,7 +12,7 @@ from lifeleft.data.quantities import Meaning
 from lifeleft.data.signals import MIN_SAMPLES
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import InputError
-from lifeleft.reading.dates import from_local, parse_dates
+from lifeleft.reading.dates import from_local, parse_dates, zone_of
 from lifeleft.reading.formats.contents import Column
 
 Named = tuple[Column, Meaning]
@@ -51,15 +51,30 @@ def row_times(named: Sequence[Named], options: ReadOptions) -> tuple[np.ndarray,
     return counts / (np.median(steps) if steps.size else 1) * options.interval_s, "elapsed", [c for c, _ in numbers[:1]]
 
 
+def zone_in(columns: Sequence[Column], options: ReadOptions) -> str | None:
+    """The zone to show the times of these columns in; None if they are kept as written."""
+    for column in columns:
+        if column.numeric:
+            zoned = np.nanmax(column.values) > CALENDAR_S
+        elif column.values.dtype.is_temporal():
+            zoned = getattr(column.values.dtype, "time_zone", None)
+        else:
+            zoned = zone_of(next(iter(column.values.head(64).drop_nulls()), ""), None)
+        if zoned or "UTC" in column.name.upper():
+            return options.timezone or "UTC"
+    return options.timezone
+
+
 def _is_clock(column: Column) -> bool:
     """Whether it holds times of day or durations, with no date."""
-    if column.numeric or column.values.dtype != pl.String:
+    if column.numeric or column.values.dtype.is_temporal():
         return False
     return bool(_CLOCK.match(next(iter(column.values.head(64).drop_nulls()), "")))
 
 
 def clock_seconds(cells: pl.Series) -> np.ndarray:
     """Of cells such as 14:30, 2:30:05 PM or 36:00:00."""
+    cells = cells.cast(pl.String)
     pattern = r"(?i)^\s*(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([AP]M)?\s*$"
     hours, minutes, seconds, half = cells.str.replace(",", ".").str.extract_groups(pattern).struct.unnest()
     hours = hours.cast(float)
@@ -79,7 +94,7 @@ def _dated(dates: list[Named], clocks: list[Column], options: ReadOptions) -> tu
         cells = column.values
         if clocks:  # a spreadsheet gives a date the time 00:00:00
             cells = cells.cast(pl.String).str.replace(r"[ T]0?0:00(:00(\.0+)?)?$", "")
-            cells = cells if cells.str.contains(":").any() else cells + " " + clocks[0].values
+            cells = cells if cells.str.contains(":").any() else cells + " " + clocks[0].values.cast(pl.String)
         return parse_dates(cells, options.date_order, None if "UTC" in column.name.upper() else options.timezone)
 
     best = min(map(rank, dates))

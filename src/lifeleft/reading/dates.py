@@ -5,13 +5,14 @@ A time with a zone becomes UTC. One without is in the declared zone, or else is 
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from lifeleft.data.times import stamp
 from lifeleft.errors import InputError
-from lifeleft.reading.formats.cells import coded
+from lifeleft.reading.formats.cells import as_iso_dates, coded
 
 _CLOCKS = (" %H:%M:%S%.f", " %H:%M", "", " %I:%M:%S%.f %p", " %I:%M %p")
 _PLAIN_DATES = ("%Y-%m-%d", "%d-%b-%y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%Y%m%d")
@@ -25,7 +26,6 @@ _ZONE = (
     r"(?i)^(\S+ \d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?)"
     rf" ?({_ZONE_NAME})?(?: ?([-+])(\d\d?):?(\d\d)?)?(?: [A-Z]{{3,4}})?$"
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d(:\d\d(\.\d+)?)?(Z?)")
 
 _CLOCK_IN_NAME = (
     r"(?:(?:[T _.-]|at)+(\d\d|\d(?=[-_.:]\d\d))[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(\.\d+|[-_]?\d{3}(?:\d{3})?(?!\d))?)?"
@@ -40,24 +40,20 @@ _DATES_IN_NAMES = (
     re.compile(rf"(?<!\d)(\d\d?)[-_. ]?({_MONTH})[-_. ]?((?:19|20)\d\d)" + _CLOCK_IN_NAME),
     re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.](\d\d?)[-_.](\d\d?)" + _CLOCK_IN_NAME),
 )
+_YEAR_MONTH = re.compile(r"(?<![\d-])(20[1-3]\d-(?:0[1-9]|1[0-2]))(?![\d-])")
 _EPOCH = re.compile(r"(?<!\d)([12]\d{9})(\d{3})?(?!\d)")
 
 
 def parse_dates(cells: pl.Series, date_order: str | None, timezone: str | None = None) -> np.ndarray:
     """Seconds since 1970, NaN where a cell is no date. Refuses to guess between day-first and month-first."""
-    if cells.dtype == pl.String and (iso := _ISO.fullmatch(cells[0] or "") if len(cells) else None):
-        layout = f"%Y-%m-%d{iso[1]}%H:%M{':%S' * bool(iso[2])}{'%.f' * bool(iso[3])}{iso[4]}"
-        cells = parsed if (parsed := _as(cells, layout)).null_count() == cells.null_count() else cells
-        timezone = None if iso[4] and cells is parsed else timezone
+    if cells.dtype == pl.String and len(cells) and (quick := as_iso_dates("cells", cells[0] or "")) is not None:
+        parsed = cells.to_frame("cells").select(quick).to_series()
+        cells = parsed if parsed.null_count() == cells.null_count() else cells
     if cells.dtype.is_temporal():
         seconds = cells.dt.epoch("us").to_numpy() / 1e6
         return seconds if getattr(cells.dtype, "time_zone", None) else from_local(seconds, timezone)
     codes, distinct = coded(cells)
     return _any_spelling(distinct, date_order, timezone)[codes]
-
-
-def _as(cells: pl.Series, layout: str) -> pl.Series:
-    return cells.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
 
 
 def _any_spelling(cells: pl.Series, date_order: str | None, timezone: str | None) -> np.ndarray:
@@ -95,7 +91,8 @@ def _parse(text: pl.Series, dates: Sequence[str], candidates: pl.Series) -> np.n
     for layout in (date + clock for date in dates for clock in _CLOCKS):
         if not left.size:
             break
-        seconds[left] = _as(text.gather(left), layout).dt.epoch("us").to_numpy() / 1e6
+        parsed = text.gather(left).str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+        seconds[left] = parsed.dt.epoch("us").to_numpy() / 1e6
         left = left[np.isnan(seconds[left])]
     return seconds
 
@@ -118,6 +115,7 @@ def from_local(seconds: np.ndarray, timezone: str | None) -> np.ndarray:
     return found
 
 
+@lru_cache(maxsize=4096)
 def date_in_name(name: str) -> tuple[str | None, str]:
     """The date and time in a file's name, spelled for `parse_dates`, and the rest of the name."""
     if match := next((found for pattern in _DATES_IN_NAMES if (found := pattern.search(name))), None):
@@ -129,9 +127,17 @@ def date_in_name(name: str) -> tuple[str | None, str]:
         spelled = " ".join(filter(None, (f"{first}-{second}-{third}", clock, half.upper(), zone)))
     elif match := _EPOCH.search(name):
         spelled = stamp(float(f"{match[1]}.{match[2] or 0}"), "milliseconds") + "Z"
+    elif match := _YEAR_MONTH.search(name):
+        spelled = f"{match[1]}-01"
     else:
         return None, name
     return spelled, f"{name[: match.start()]} {name[match.end() :]}"
+
+
+def zone_of(example: str | None, timezone: str | None) -> str | None:
+    """The zone to show times in that were spelled like this one; None if they are kept as written."""
+    zoned = re.search(rf"(?i)\d:\d\d[\d.,:]*(?: ?[AP]M)? ?(?:{_ZONE_NAME}|[-+]\d)", example or "")
+    return timezone or ("UTC" if zoned else None)
 
 
 def times_of(texts: Sequence[str | None], date_order: str | None, timezone: str | None) -> np.ndarray:

@@ -19,12 +19,14 @@ from lifeleft.reading.datasets import DATA_SETS, is_cut_short
 from lifeleft.reading.events import name_key, read_events, unmatched_note
 from lifeleft.reading.folders import Found, in_file, with_notes
 from lifeleft.reading.names import stem_of
+from lifeleft.reading.recordings import visits_in_file
 from lifeleft.reading.series import natural_key
-from lifeleft.reading.tables import with_conditions
+from lifeleft.reading.tables import conditions_table, with_conditions
 
-__all__ = ["in_file", "in_folder", "is_data_file", "is_passed_over", "read", "read_all"]
+__all__ = ["forget_files", "in_file", "in_folder", "is_data_file", "is_passed_over", "read", "read_all"]
 
 MAX_DEPTH = 16
+_STRAY_FILES = 2
 _NOT_DATA = re.compile(r"(?i)[.~]|__macosx|(read_?me|notes?|licen[cs]e|changelog|info|description)\b|events\.csv$")
 
 PathLike = str | os.PathLike[str]
@@ -37,6 +39,8 @@ class _Located(NamedTuple):
     history: History
     """Named for its column or life alone, as ":2" or "#1"."""
     events: list[Event]
+    named: bool = True
+    current: bool = True
 
     def name(self, root: Path | None = None) -> str:
         return _name(root or self.root, self.place, self.history)
@@ -81,7 +85,10 @@ def read_all(paths: PathLike | Iterable[PathLike], **options: Any) -> list[Histo
         names = [each.name(common) for each in located]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"two histories would be named {twice[0]}; give each once, or rename one of their files")
-    return [replace(each.history, name=name) for name, each in zip(names, located, strict=True)]
+    return [
+        replace(each.history, name=name, named=each.named, current=each.current)
+        for name, each in zip(names, located, strict=True)
+    ]
 
 
 def in_folder(root: Path, folder: Path, given: ReadOptions) -> list[tuple[History, list[Event]]]:
@@ -92,10 +99,21 @@ def in_folder(root: Path, folder: Path, given: ReadOptions) -> list[tuple[Histor
     options = given.with_settings(folder)
     try:
         files, _, notes = _listing(folder, options)
-        located = _located(_absolute(root), with_notes(folders.in_folder(folder, files, options), notes), whole=False)
+        located = _located(
+            _absolute(root),
+            with_notes(folders.in_folder(folder, files, options), notes),
+            _absolute(folder),
+            whole=False,
+        )
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be read ({error.strerror})") from None
     return [(replace(each.history, name=each.name()), each.events) for each in located]
+
+
+def forget_files() -> None:
+    """Let go of the files that are kept open or in memory, so that they can be deleted."""
+    visits_in_file.cache_clear()
+    conditions_table.cache_clear()
 
 
 def _absolute(path: Path) -> Path:
@@ -129,7 +147,7 @@ def _under(paths: list[Path], given: ReadOptions) -> list[_Located]:
     root = _absolute(path) if path.is_dir() else _absolute(path).parent
     own_file = len({each.place for each in found}) == len(found)
     lives = []
-    for entry, (_, read, _) in zip(_located(root, found, whole=path.is_dir()), found, strict=True):
+    for entry, (_, read, _) in zip(_located(root, found, None, whole=path.is_dir()), found, strict=True):
         with about(entry.place):
             split = events.split(entry.history, entry.events) if entry.events else [entry.history]
         for life in split:
@@ -141,7 +159,7 @@ def _under(paths: list[Path], given: ReadOptions) -> list[_Located]:
                 read.name.lower(),
             ):
                 named = bool(part) or len(found) == 1 or (len(paths) > 1 and own_file)
-                lives.append(entry._replace(history=replace(life, named=named, current=life.current or "#" in part)))
+                lives.append(entry._replace(history=life, named=named, current=life.current or "#" in part))
     if not lives:
         raise InputError(
             f"{path} has no {part}; it has {', '.join(f.history.name or 'one history' for f in found[:12])}"
@@ -158,28 +176,40 @@ def _with_part(path: Path) -> tuple[Path, str]:
     raise InputError(f"{path}: there is no such file or folder")
 
 
-def _located(root: Path, found: list[Found], *, whole: bool) -> list[_Located]:
-    """With their conditions, options and events. `whole` says that all below the root was read."""
+def _located(root: Path, found: list[Found], only: Path | None, *, whole: bool) -> list[_Located]:
+    """With their conditions, options and events.
+
+    Events that name no bearing are noted: of every events file, or of that in the folder `only`. `whole` says that all
+    below the root was read.
+    """
     sharing = Counter(each.place for each in found)
     logbook, located = _Logbook(), []
     for place, history, options in found:
         alone, place = sharing[place] == 1, _absolute(place)
         own = logbook.events_of(place, history, options, alone=alone)
-        history = with_conditions(history, options, _name(root, place, history))
-        if options.machine == EACH_FOLDER:
-            # A folder of recordings is a bearing, and its machine is the folder above.
-            folder = place if place.is_dir() and history.name else place.parent
-            inside = folder != root and folder.is_relative_to(root)
-            options = replace(options, machine=folder.relative_to(root).as_posix() if inside else folder.name)
+        if options.conditions:
+            history = with_conditions(history, options, _name(root, place, history))
+        if options.machine == EACH_FOLDER or (history.machine and not options.machine):
+            options = replace(options, machine=_machine(root, place, history, options))
         if options.rpm or options.load_n or options.outcome or options.machine:
             history = history.with_options(options)
         files = (*history.files, *logbook.beside(place))
         name = "" if alone and not place.is_dir() else history.name
         located.append(_Located(root, place, replace(history, name=name, files=files), own))
-    if located and (notes := logbook.unmatched(root, whole=whole)):
+    if located and (notes := logbook.unmatched(root, only, whole=whole)):
         first = located[0].history
         located[0] = located[0]._replace(history=replace(first, notes=(*first.notes, *notes)))
     return located
+
+
+def _machine(root: Path, place: Path, history: History, options: ReadOptions) -> str | None:
+    """A machine that is its folder is named by its path, since two areas may each have a folder "pump"."""
+    # A folder of recordings is a bearing, and its machine is the folder above.
+    folder = place if place.is_dir() and history.name else place.parent
+    if options.machine != EACH_FOLDER and history.machine not in (folder.name, stem_of(place.name)):
+        return None
+    own = folder if options.machine or history.machine == folder.name else folder / stem_of(place.name)
+    return own.relative_to(root).as_posix() if own != root and own.is_relative_to(root) else own.name
 
 
 class _Logbook:
@@ -218,10 +248,12 @@ class _Logbook:
             found = found or [event for key in keys for event in self.listed[path].get(key, ("", []))[1]]
         return found
 
-    def unmatched(self, root: Path, *, whole: bool) -> list[str]:
+    def unmatched(self, root: Path, only: Path | None, *, whole: bool) -> list[str]:
         """A name may be of a bearing that was not asked for, if its file or folder is there."""
         notes = []
         for path, listed in self.listed.items():
+            if only not in (None, path.parent):
+                continue
             names = [name for key, (name, _) in listed.items() if key not in self.matched]
             if names and not (whole and path.parent.is_relative_to(root)):
                 there = {name_key(part) for each in _some_paths(path.parent) for part in (each.name, each.stem)}
@@ -258,19 +290,28 @@ def _walk(folder: Path, given: ReadOptions, seen: set[Path], depth: int = 0) -> 
     if folder.resolve() in seen:
         return []
     seen.add(folder.resolve())
-    options = given.with_settings(folder)
-    files, names, notes = _listing(folder, options)
     found: list[Found] = []
-    damage: list[Exception] = []
-    for name in ("", *names):
+    errors: list[InputError] = []
+    try:
+        options = given.with_settings(folder)
+        files, names, notes = _listing(folder, options)
+    except PermissionError:
+        raise DamagedFileError(f"{folder}: it may not be read") from None
+    try:
+        found += folders.in_folder(folder, files, options)
+    except InputError as error:
+        # A table or two of something else stops nothing, but a folder of recordings that lacks an option does.
+        if not isinstance(error, DamagedFileError) and len(files) > _STRAY_FILES:
+            raise
+        is_text = isinstance(error, DamagedFileError) and all(map(folders.is_loose_text, files))
+        errors += [] if is_text and depth else [error]
+        notes += [] if is_text else [f"skipped {error}"]
+    for name in names:
         try:
-            found += _walk(folder / name, given, seen, depth + 1) if name else folders.in_folder(folder, files, options)
-        except (DamagedFileError, PermissionError) as error:
-            # Stray text beside the bearings' folders, or in a side folder of notes, is no history.
-            loose = not name and all(formats.suffix_of(path.name) in ("", ".txt") for path in files)
-            if not (loose and depth):
-                damage.append(error)
-                notes += [] if loose else [f"skipped {error}"]
-    if damage and not found:
-        raise damage[0]
+            found += _walk(folder / name, given, seen, depth + 1)
+        except DamagedFileError as error:
+            errors.append(error)
+            notes.append(f"skipped {error}")
+    if errors and not found:
+        raise DamagedFileError(str(errors[0])) if depth else errors[0]
     return with_notes(found, notes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lifeleft.data.history import History
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.words import is_anywhere
+from lifeleft.data.words import is_a_bearing, is_anywhere, is_position, place_key, spelled, words_in
 from lifeleft.errors import DamagedFileError, InputError, about
 from lifeleft.reading import formats
 from lifeleft.reading.bearings import grouped
@@ -19,12 +19,11 @@ from lifeleft.reading.dates import date_in_name
 from lifeleft.reading.formats.contents import Block
 from lifeleft.reading.names import stem_of, undated
 from lifeleft.reading.recordings import opened
-from lifeleft.reading.series import file_histories, folder_history, joined, natural_key, series_in
+from lifeleft.reading.series import file_histories, folder_history, joined, natural_key, series_in, with_table
 from lifeleft.reading.splitting import is_table
 from lifeleft.reading.tables import histories_in
 from lifeleft.reading.trends import Table, table_of
 
-_LOOSE_TEXT = ("", ".txt")  # as often notes as data
 _FORECAST_COLUMNS = {"age_s", "state", "health"}
 
 
@@ -34,6 +33,11 @@ class Found(NamedTuple):
     history: History
     """Named "", or ":PLACE" if the file names the bearing."""
     options: ReadOptions
+
+
+def is_loose_text(path: Path) -> bool:
+    """Such a file is as often notes as data."""
+    return formats.suffix_of(path.name) in ("", ".txt")
 
 
 def in_file(path: Path, options: ReadOptions) -> list[Found]:
@@ -57,28 +61,46 @@ def in_folder(folder: Path, files: list[Path], options: ReadOptions) -> list[Fou
     loaded: dict[Path, list[Block]] = {}
     if not _has_a_file_for_each_recording(usual, options, loaded):
         return in_files(files, options, skipping=True, loaded=loaded)
-    # A bearing may have its waveforms in one format and its spectra in another.
-    usual = (
-        [path for path in files if path in usual or (date_in_name(path.name)[0] and _is_like(path, options))]
-        if len(suffixes) > 1
-        else usual
-    )
+    return _of_recordings(folder, files, suffix, options)
+
+
+def _of_recordings(folder: Path, files: list[Path], suffix: str, options: ReadOptions) -> list[Found]:
+    """A bearing may have its waveforms in one format, its spectra in another, and a table of trends beside them."""
+    undated_files = [path for path in files if not date_in_name(path.name)[0]]
+    trends = _trends_in(undated_files, options) if len(undated_files) < len(files) / 2 else []
+    others = {path for path in files if formats.suffix_of(path.name) != suffix}
+    others = {path for path in others if not (date_in_name(path.name)[0] and _is_like(path, options))}
+    tabled = {path for each in trends for path in each.history.files}
+    recordings = [path for path in files if path not in others and path not in tabled] if others or tabled else files
     found, notes = [], []
     with about(folder):
-        for place, own in series_in(usual, options).items():
+        for place, own in series_in(recordings, options).items():
             try:
-                found.append(
-                    Found(folder, replace(folder_history(own, options), name=f":{place}" if place else ""), options)
-                )
+                history = folder_history(own, options)
+                found.append(Found(folder, replace(history, name=f":{place}" if place else ""), options))
             except InputError as error:
-                if len(own) > 1 or len(own) == len(usual):
+                if len(own) > 1 or len(own) == len(recordings):
                     raise
                 notes.append(f"skipped {error}")
-    if others := [
-        path.name for path in sorted(set(files) - set(usual)) if formats.suffix_of(path.name) not in _LOOSE_TEXT
-    ]:
-        notes.append(f"{len(others)} files are not {suffix} like the rest and are left out: {listed(others, 5)}")
-    return with_notes(found, notes)
+    for trend in trends:
+        key = place_key(trend.history.name) if len(found) > 1 or len(trends) > 1 else None
+        number = next((n for n, each in enumerate(found) if key in (None, place_key(each.history.name))), None)
+        if number is None or found[number].history.table or found[number].history.clock != "calendar":
+            found.append(trend)
+        else:
+            found[number] = found[number]._replace(history=with_table(found[number].history, trend.history))
+    if names := sorted(path.name for path in others - tabled if not is_loose_text(path)):
+        notes.append(f"{len(names)} files are not {suffix} like the rest and are left out: {listed(names, 5)}")
+    return with_notes(_with_machines(found), notes)
+
+
+def _trends_in(files: list[Path], options: ReadOptions) -> list[Found]:
+    """The histories of those that are dated tables."""
+    try:
+        found = in_files(files, options, skipping=True)
+    except InputError:
+        return []
+    return [each for each in found if each.history.table and each.history.clock == "calendar"]
 
 
 def _has_a_file_for_each_recording(files: list[Path], options: ReadOptions, loaded: dict[Path, list[Block]]) -> bool:
@@ -144,7 +166,7 @@ def in_files(
             if not skipping or "--date-order" in str(error) or "--decimal" in str(error):
                 raise
             errors.append(error)
-            if formats.suffix_of(path.name) not in _LOOSE_TEXT or not isinstance(error, DamagedFileError):
+            if not is_loose_text(path) or not isinstance(error, DamagedFileError):
                 notes.append(f"skipped {error}")
         blocks = []  # the text of a large table is let go before its histories are made
     found = _of_signals(signals, options)
@@ -161,7 +183,7 @@ def in_files(
     if not found and errors:
         raise _most_telling(errors)
     found.sort(key=lambda each: (natural_key(each.place.name), natural_key(each.history.name)))
-    return with_notes(found, notes)
+    return with_notes(_with_machines(found), notes)
 
 
 def _is_forecast(blocks: list[Block]) -> bool:
@@ -205,6 +227,36 @@ def _common_words(names: list[str]) -> str:
     first, *others = (re.split(r"([\W_]+)", name) for name in names)
     count = next((n for n, word in enumerate(first) if any(each[n : n + 1] != [word] for each in others)), len(first))
     return "".join(first[:count]).strip(" _.-") or stem_of(names[0])
+
+
+def _with_machines(found: list[Found]) -> list[Found]:
+    """Bearings whose names differ only in the end of the shaft, as P101_DE and P101_NDE do, are one machine."""
+    shafts = [_shaft_of(each) for each in found] if len(found) > 1 else [None] * len(found)
+    ends: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
+    for name, end in filter(None, shafts):
+        ends.setdefault(place_key(name), set()).add(end)
+    return [
+        each._replace(history=replace(each.history, machine=shaft[0]))
+        if shaft and not each.history.machine and len(ends[place_key(shaft[0])]) > 1
+        else each
+        for each, shaft in zip(found, shafts, strict=True)
+    ]
+
+
+def _shaft_of(found: Found) -> tuple[str, tuple[str, ...]] | None:
+    """Its name without the words that say which end, and those words; None if it has none."""
+    name = found.history.name[1:]
+    if is_anywhere(name):
+        name = f"{found.place.absolute().name if found.place.is_dir() else undated(found.place.name)} {name}"
+    words = list(words_in(name))
+    ends = [word for word in words if any(map(is_position, place_key(word.text)))]
+    # A route numbers a machine's bearings, as in "P-101 2"; but "Pump 2" is another pump.
+    if not ends and len(key := place_key(name)) > 1 and re.fullmatch(r"\d", key[-1]) and is_a_bearing(key[-2]):
+        ends = words[-1:] if found.history.name and not is_anywhere(found.history.name) else []
+    if not ends:
+        return None
+    rest = spelled([word for word in words if word not in ends])
+    return rest if place_key(rest) else found.place.absolute().parent.name, place_key(spelled(ends))
 
 
 def with_notes(found: list[Found], notes: Sequence[str]) -> list[Found]:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from lifeleft.data.words import words_in
+from lifeleft.data.words import spelled, words_in
 from lifeleft.reading.dates import date_in_name
 from lifeleft.reading.formats import suffix_of
 
@@ -15,6 +15,9 @@ _PERIOD = re.compile(
     rf"(?i)(?<![^\W_])((19|20)\d\d[-_.]?(w|q|kw)?[0-5]?\d|20[0-4]\d|{_MONTHS}|"
     r"(week|wk|kw|month|day|part|page|chunk|export)[-_ ]?\d+)(?![^\W_])|\(\d+\)"
 )
+# Files that differ only in their figures share the work. The first number of V-101_5.csv stays, as part of a tag.
+_FIGURES = re.compile(r"(?<!^[A-Za-z]-)(?<!\d)\d+|(?<!\d)\d+(?=\D*$)")
+_OF_MEASUREMENTS = ("direction", "envelope", "velocity", "acceleration", "vibration", "signal", "filler", "unit")
 _SPEED = re.compile(r"(?i)(?<![\d.])(\d+(?:\.\d+)?)[-_ ]?rpm")
 
 
@@ -24,17 +27,32 @@ def stem_of(name: str) -> str:
 
 def undated(name: str) -> str:
     """What the files of one series share: "levels" of levels_2025-05-14.csv and of levels week 21.csv."""
-    rest = date_in_name(date_in_name(stem_of(name))[1])[1]  # an export may name both ends of its period
+    return _without_period(date_in_name(stem_of(name))[1])
+
+
+@lru_cache(maxsize=1024)
+def _without_period(name: str) -> str:
+    rest = date_in_name(name)[1]  # an export may name both ends of its period
     return re.sub(r"[\s_.-]*\s[\s_.-]*", " ", _PERIOD.sub(" ", _SPEED.sub(" ", rest))).strip(" _.-")
+
+
+def place_in(name: str) -> str:
+    """All of a file's or a group's name but the words that say what was measured and in which direction."""
+    return spelled([word for word in words_in(name) if word.sense not in _OF_MEASUREMENTS])
 
 
 def title_of(name: str) -> str:
     """The words of a name that say what was measured and in which direction, such as "H vel"."""
-    return _title(re.sub(r"\d", "0", date_in_name(stem_of(name))[1]))  # files that differ in their figures share one
+    return _words_of(_FIGURES.sub("0", name), ("direction", "envelope", "velocity"))
+
+
+def variant_of(name: str) -> str:
+    """What tells the files of one recording apart."""
+    senses = ("direction", "envelope", "velocity", "acceleration", "signal")
+    return f"{_words_of(_FIGURES.sub('0', name), senses)} {suffix_of(name)}".lower()
 
 
 @lru_cache(maxsize=1024)
-def _title(stem: str) -> str:
-    words = words_in(stem)
-    senses = ("envelope", "velocity", *(("direction",) if stem.lower() != "a" else ()))
-    return " ".join(word.text for word in words if word.sense in senses)
+def _words_of(name: str, senses: tuple[str, ...]) -> str:
+    stem = stem_of(name)
+    return "" if stem.lower() == "a" else " ".join(word.text for word in words_in(stem) if word.sense in senses)

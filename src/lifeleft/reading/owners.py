@@ -1,16 +1,15 @@
 """Which trends are one bearing's, across the tables of a folder."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from pathlib import Path
 
 from lifeleft.data.quantities import LEVELS, meaning_of
-from lifeleft.data.words import is_anywhere, is_position, place_key, spelled, words_in
+from lifeleft.data.words import is_anywhere, is_position, place_key
 from lifeleft.reading.joining import Readings, disagree
-from lifeleft.reading.names import stem_of, undated
+from lifeleft.reading.names import undated
 from lifeleft.reading.trends import Table, Trend
 
 Key = tuple[str, ...]
@@ -25,7 +24,6 @@ class Bearing:
     vibration: list[Trend] = field(default_factory=list)
     conditions: list[tuple[int, Trend]] = field(default_factory=list)
     """Each that could be its own, after how many words of their names agree."""
-    machine: str = ""
 
 
 def place_of(trend: Trend) -> str:
@@ -57,7 +55,6 @@ def bearings_in(tables: Sequence[Table]) -> list[Bearing]:
         if any(trend.meaning.kind in (*LEVELS, "vibration") for trend in own)
     ]
     _give_conditions(bearings, tables, {id(t): key_of(t) for table in tables for t in table.trends})
-    _give_machines(bearings)
     return bearings
 
 
@@ -148,20 +145,3 @@ def _subsets(key: Key) -> Iterator[frozenset[str]]:
     yield frozenset(words)
     for size in range(1, min(len(words), _MOST_WORDS + 1)):
         yield from map(frozenset, combinations(words[:_MOST_WORDS], size))
-
-
-def _give_machines(bearings: list[Bearing]) -> None:
-    """As a column or pattern says; else bearings whose names differ only in the end of the shaft are one machine."""
-
-    def shaft(bearing: Bearing) -> Key:
-        return tuple(word for word in bearing.key if not is_position(word))
-
-    ends = Counter(shaft(bearing) for bearing in bearings if shaft(bearing) != bearing.key)
-    repeated = Counter(bearing.key for bearing in bearings)
-    for bearing in bearings:
-        first = bearing.vibration[0]
-        bearing.machine = first.meaning.machine
-        if not bearing.machine and ends[shaft(bearing)] > 1 and repeated[bearing.key] == 1:
-            kept = [word for word in words_in(bearing.place) if not any(map(is_position, place_key(word.text)))]
-            in_file = undated(first.path.name) or stem_of(first.path.name) if first.path else "machine"
-            bearing.machine = in_file if is_anywhere(bearing.place) else spelled(kept)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.quantities import meaning_of
 from lifeleft.data.signals import Signal, Spectrum, Waveform
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.data.words import is_a_bearing
@@ -19,7 +18,7 @@ from lifeleft.errors import DamagedFileError, about
 from lifeleft.reading import formats
 from lifeleft.reading.dates import date_in_name, times_of
 from lifeleft.reading.formats.contents import Block
-from lifeleft.reading.names import title_of
+from lifeleft.reading.names import place_in, title_of
 from lifeleft.reading.takes import Take, Takes, takes_in
 
 ONE_VISIT_S = 1800.0  # a collector takes a bearing's directions one after another, within this time
@@ -79,7 +78,7 @@ def _places(takes: Sequence[Take], times: np.ndarray) -> list[str]:
     """Groups named "DE" and "NDE" are two bearings, and "Log 1" and "Log 2" two recordings of one."""
     if len({take.name for take in takes}) == 1:
         return [take.place for take in takes]
-    named = [meaning_of(date_in_name(take.name)[1].strip() or "value").place for take in takes]
+    named = [place_in(date_in_name(take.name)[1]) for take in takes]
     rivals: dict[frozenset, list[int]] = {}
     for number, take in enumerate(takes):
         rivals.setdefault(take.keys, []).append(number)
@@ -147,7 +146,7 @@ class FileSource:
             return together(signal for path in self.paths for signal in self._whole(path))
         with about(self.path):
             try:
-                return _many(self.path, self.path.stat().st_mtime_ns, self.options)[self.part[0]][
+                return visits_in_file(self.path, self.path.stat().st_mtime_ns, self.options)[self.part[0]][
                     self.part[1]
                 ].signals()
             except (OSError, LookupError):
@@ -168,5 +167,6 @@ class FileSource:
 
 
 @lru_cache(maxsize=2)
-def _many(path: Path, modified_ns: int, options: ReadOptions) -> dict[str, list[Visit]]:
+def visits_in_file(path: Path, modified_ns: int, options: ReadOptions) -> dict[str, list[Visit]]:
+    """Kept, since its recordings are called for one by one."""
     return opened(path, formats.load(path, options), options)[1]

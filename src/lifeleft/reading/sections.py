@@ -1,18 +1,19 @@
 """How a table's columns are arranged: which are numbers, which are one bearing's, and which share a time column."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from lifeleft.data.options import ReadOptions
-from lifeleft.data.quantities import CONDITION_UNITS, KEYS, LEVELS, Meaning, as_channel
+from lifeleft.data.quantities import CONDITION_UNITS, KEYS, LEVELS, Meaning, as_channel, split_unit
 from lifeleft.data.words import is_a_bearing
 from lifeleft.reading.clocks import Named
 from lifeleft.reading.columns import meanings_of
 from lifeleft.reading.formats.cells import SWITCH, as_numbers
 from lifeleft.reading.formats.contents import Block, Column
-from lifeleft.reading.splitting import as_text
 
 LOOKED_AT_ROWS = 4096
 
@@ -29,6 +30,7 @@ class Section(NamedTuple):
 
 
 def sections_of(block: Block, options: ReadOptions) -> list[Section]:
+    block = replace(block, columns=[_unnumbered(column, block) for column in block.columns])
     columns = [_with_numbers(*each) for each in zip(block.columns, meanings_of(block, options), strict=True)]
     parts = _side_by_side(_with_channels(columns))
     if len(parts) == 1:
@@ -41,6 +43,15 @@ def sections_of(block: Block, options: ReadOptions) -> list[Section]:
         place = "" if keyed or placed else _place_of_time(part) or (f"block {number}" if repeated else "")
         sections.append(Section(part, place))
     return sections
+
+
+def _unnumbered(column: Column, block: Block) -> Column:
+    """pandas saves the second "rms" of a table as "rms.1"."""
+    match = re.fullmatch(r"(.*\D)\.\d+", column.name)
+    name, unit = split_unit(match[1]) if match else ("", "")
+    if name and any(other.name == name for other in block.columns):
+        return column._replace(name=name, unit=column.unit or unit)
+    return column
 
 
 def is_measured(column: Column, meaning: Meaning) -> bool:
@@ -60,7 +71,9 @@ def _with_numbers(column: Column, meaning: Meaning) -> Named:
     """A column of ON and OFF is numbers too, and a "status" of Good and Bad is the historian's verdict on its row."""
     if column.numeric or not (meaning.is_vibration or meaning.kind in ("value", *CONDITION_UNITS)):
         return column, meaning
-    words = set(as_text(column).head(LOOKED_AT_ROWS).drop_nulls().str.strip_chars().str.to_lowercase().unique())
+    words = set(
+        column.values.head(LOOKED_AT_ROWS).cast(pl.String).drop_nulls().str.strip_chars().str.to_lowercase().unique()
+    )
     if meaning.kind == "running" and words & {"good", "bad"}:
         return column, Meaning("quality", "it says Good or Bad")
     numbers = as_numbers(column)
@@ -80,8 +93,13 @@ def _with_channels(columns: list[Named]) -> list[Named]:
     unplaced = any(not each.place and not each.weak for each in levels)
     one_bearing = sum(map(is_a_bearing, places)) < 2 and (unplaced or (len(places) > 1 and not alike_in_two_places))
 
+    # A bare number is a channel's, unless it has directions or a temperature of its own, as a route's points do.
+    points = {m.place for c, m in columns if m.kind in CONDITION_UNITS or (m.is_vibration and m.direction)}
+    points = points if len(points & places) > 1 else set()
+
     def is_channel(meaning: Meaning) -> bool:
-        return meaning.is_vibration and not meaning.machine and bool(one_bearing or re.fullmatch(r"\d", meaning.place))
+        numbered = re.fullmatch(r"\d", meaning.place) and meaning.place not in points
+        return meaning.is_vibration and not meaning.machine and bool(one_bearing or numbered)
 
     return [(column, as_channel(meaning) if is_channel(meaning) else meaning) for column, meaning in columns]
 

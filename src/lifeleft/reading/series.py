@@ -11,19 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from lifeleft import parallel
-from lifeleft.data.history import Asset, History, first_readable, new_log
+from lifeleft.data.history import CONDITIONS, Asset, History, first_readable, new_log
 from lifeleft.data.indicators import UNITS
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.signals import Spectrum
 from lifeleft.data.times import CALENDAR_S
-from lifeleft.data.words import place_key, words_in
+from lifeleft.data.words import place_key
 from lifeleft.errors import InputError, about
 from lifeleft.reading import formats
 from lifeleft.reading.columns import MOST_STEADY, listed
 from lifeleft.reading.datasets import missing_numbers
-from lifeleft.reading.dates import times_in_names, times_of
+from lifeleft.reading.dates import date_in_name, times_in_names, times_of, zone_of
 from lifeleft.reading.formats.contents import Block
-from lifeleft.reading.names import stem_of, title_of, undated
+from lifeleft.reading.joining import Readings, carried_forward
+from lifeleft.reading.names import place_in, stem_of, title_of, undated, variant_of
 from lifeleft.reading.recordings import ONE_VISIT_S, FileSource, Visit, opened
 from lifeleft.reading.takes import Takes, takes_in
 
@@ -51,6 +52,7 @@ def file_histories(path: Path, blocks: Sequence[Block], options: ReadOptions) ->
                 sources,
                 asset=Asset.of(options, unit_known=found.unit_known),
                 clock=clock,
+                timezone=_zone(path, found, options) if clock == "calendar" else None,
                 notes=notes,
                 columns=tuple(found.uses.values()),
                 files=(path,),
@@ -68,6 +70,11 @@ def _times_of(visits: Sequence[Visit], named_s: float, options: ReadOptions) -> 
     if np.isfinite(named_s) and clock == "elapsed" and (times[0] < CALENDAR_S or len(visits) == 1):
         times = times - times[0] + named_s
     return times, "calendar" if times[0] > CALENDAR_S else clock
+
+
+def _zone(path: Path, found: Takes, options: ReadOptions) -> str | None:
+    named = date_in_name(path.name)[0]
+    return zone_of(named, options.timezone) if named else options.timezone or found.timezone
 
 
 def _log(times: np.ndarray, conditions: Sequence[Mapping[str, float]]) -> np.ndarray:
@@ -111,16 +118,42 @@ def joined(histories: Sequence[History]) -> History:
     )
 
 
+def with_table(history: History, table: History) -> History:
+    """A bearing's recordings and its table of ready values, as one history."""
+    times = np.union1d(history.log["time_s"], table.log["time_s"])
+    own, ready = (np.searchsorted(times, each.log["time_s"]) for each in (history, table))
+    log = new_log(
+        times, **{name: carried_forward(Readings(table.log["time_s"], table.log[name]), times) for name in CONDITIONS}
+    )
+    for name in CONDITIONS:
+        log[name][own] = np.where(np.isnan(history.log[name]), log[name][own], history.log[name])
+    columns = {indicator: np.full(len(times), np.nan) for indicator in table.table}
+    for indicator, values in table.table.items():
+        columns[indicator][ready] = values
+    sources = dict(zip(own.tolist(), history.sources, strict=True))
+    return replace(
+        history,
+        log=log,
+        sources=[sources.get(row) for row in range(len(times))],
+        table=columns,
+        notes=history.notes + table.notes,
+        columns=history.columns + table.columns,
+        files=history.files + table.files,
+    )
+
+
 def series_in(files: Sequence[Path], options: ReadOptions) -> dict[str, list[Path]]:
     """The files of each bearing in a folder, under the part of their names that says which; "" if there is one."""
-    times = times_in_names([path.name for path in files], options.date_order, options.timezone)
-    dated = 2 * np.isfinite(times).sum() > len(files)
+    dated = 2 * sum(bool(date_in_name(path.name)[0]) for path in files) > len(files)
     stems = [undated(path.name) if dated else _without_count(stem_of(path.name)) for path in files]
-    places = {stem: _place_in(stem) for stem in set(stems)}
+    places = {stem: place_in(stem) for stem in set(stems)}
     groups: dict[tuple[str, ...], list[int]] = {}
     for number, stem in enumerate(stems):
         groups.setdefault(place_key(places[stem]), []).append(number)
+    if len(groups) == 1:
+        return {"": list(files)}
     if dated:
+        times = times_in_names([path.name for path in files], options.date_order, options.timezone)
         # Names that count up or comment ("after greasing") differ too, but do not recur or share their times.
         stamps = [{times[number] for number in numbers if np.isfinite(times[number])} for numbers in groups.values()]
         distinct = len(set().union(*stamps))
@@ -137,21 +170,7 @@ def series_in(files: Sequence[Path], options: ReadOptions) -> dict[str, list[Pat
 
 
 def _without_count(stem: str) -> str:
-    return undated(re.sub(r"\d+(?=\D*$)", " ", stem))
-
-
-def _place_in(stem: str) -> str:
-    """All but the words that say what was measured and in which direction."""
-    kinds = ("direction", "envelope", "velocity", "acceleration", "vibration", "signal", "filler", "unit")
-    words = [word for word in words_in(stem) if word.sense not in kinds]
-    return "".join((word.before if number else "") + word.text for number, word in enumerate(words))
-
-
-def _variant(path: Path) -> str:
-    """What tells the files of one recording apart."""
-    senses = ("acceleration", "signal")
-    others = [word.text for word in words_in(re.sub(r"\d", "0", stem_of(path.name))) if word.sense in senses]
-    return " ".join([title_of(path.name), *others, formats.suffix_of(path.name)]).lower()
+    return undated(re.sub(r"\d+(?=\D*$)", " ", stem) + ".csv")
 
 
 class _Sample(NamedTuple):
@@ -174,7 +193,7 @@ def folder_history(files: list[Path], options: ReadOptions) -> History:
 
     They are timed by their names, else their contents, else their numbers.
     """
-    variants = [_variant(path) for path in files]
+    variants = [variant_of(path.name) for path in files]
     samples = _samples(files, variants, options)
     notes = [note for sample in samples.values() for note in sample.notes]
     times = times_in_names([path.name for path in files], options.date_order, options.timezone)
@@ -206,6 +225,9 @@ def folder_history(files: list[Path], options: ReadOptions) -> History:
         ],
         asset=Asset.of(options, unit_known=all(sample.found.unit_known for sample in samples.values())),
         clock=clock,
+        timezone=_zone(files[visits[0][0]], next(iter(samples.values())).found, options)
+        if clock == "calendar"
+        else None,
         notes=tuple(dict.fromkeys(notes)),
         columns=tuple({use.column: use for each in samples.values() for use in each.found.uses.values()}.values()),
         files=tuple(files),

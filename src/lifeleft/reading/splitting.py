@@ -8,24 +8,26 @@ import numpy as np
 import polars as pl
 
 from lifeleft.data import units
-from lifeleft.data.options import ReadOptions
+from lifeleft.data.options import RATES_HZ, ReadOptions
 from lifeleft.data.quantities import CONDITION_UNITS, FEATURES, KEYS, Meaning, split_unit
-from lifeleft.data.signals import MIN_SAMPLES
+from lifeleft.data.signals import MAX_CHANNELS, MIN_SAMPLES
 from lifeleft.data.times import stamp
 from lifeleft.errors import InputError
 from lifeleft.reading import clocks
 from lifeleft.reading.columns import meanings_of
+from lifeleft.reading.formats.cells import coded
 from lifeleft.reading.formats.contents import Block, Column
 from lifeleft.reading.formats.layout import kind_of
 
 FEWEST_LINES = 16
 _LOOKED_AT_ROWS = 512
-_LEAST_EPOCH = 1e7  # a time with no unit above this is a date
+_FEW_CODES = 2**16
+_LEAST_COUNT = 3e4  # a time with no unit above this is a date, as a spreadsheet or Unix counts them
 
 
 def is_table(block: Block, options: ReadOptions) -> bool:
     """Whether the rows are recordings rather than samples or lines: they hold features, or lie seconds apart."""
-    if any(column.stacked for column in block.columns) or _frequencies_in_header(block):
+    if any(column.stacked for column in block.columns) or _samples_in_header(block) or _frequencies_in_header(block):
         return False
     meanings = meanings_of(block, options)
     if frequency_axis(block, meanings) is not None:
@@ -40,16 +42,16 @@ def is_table(block: Block, options: ReadOptions) -> bool:
     keys = [c for c, m in head if m.kind in KEYS or (m.kind is None and not c.numeric and c.values.n_unique() < 256)]
     rows = row_groups(keys)[0][1] if keys else np.arange(len(head[0][0].values))
     rows = rows[np.isfinite(measured[-1][rows])] if measured else rows
+    sampled = swings or bool(options.rate_hz or block.rate_hz)
     steps_s = []
     for column, meaning in (each for each in head if each[1].kind == "time"):
-        if column.numeric and not meaning.unit and not column.values[0] > _LEAST_EPOCH:  # a count, or days
-            counts = np.diff(column.values).max(initial=0) >= 1
-            return bool(counts and not (swings or options.rate_hz or block.rate_hz))
+        if column.numeric and not meaning.unit and not column.values[0] > _LEAST_COUNT:  # in seconds, ms or days
+            return not sampled and bool(np.diff(column.values[rows]).max(initial=0) > 1 / RATES_HZ[0])
         times = _seconds(column, meaning, options)[rows]
         # Samples that are stamped to the second share each stamp by the hundred.
         if len(distinct := np.unique(times[np.isfinite(times)])) > max(1, len(rows) / MIN_SAMPLES):
             steps_s.append(np.median(np.diff(distinct)))
-    return bool(min(steps_s) >= 1) if steps_s else len(rows) < MIN_SAMPLES
+    return bool(min(steps_s) >= (1 if sampled else 1.1 / RATES_HZ[0])) if steps_s else len(rows) < MIN_SAMPLES
 
 
 def _seconds(column: Column, meaning: Meaning, options: ReadOptions) -> np.ndarray:
@@ -71,6 +73,15 @@ def frequency_axis(block: Block, meanings: Sequence[Meaning]) -> int | None:
     return None
 
 
+def _samples_in_header(block: Block) -> list[Column]:
+    """The columns numbered like s0, s1, s2 of a table that has a row for each waveform."""
+    if len(block.columns) <= MAX_CHANNELS:
+        return []
+    numbered = [column for column in block.columns if column.numeric and re.fullmatch(r"\D{0,8}\d+", column.name)]
+    swings = len(numbered) > MAX_CHANNELS and np.mean([column.values[0] < 0 for column in numbered]) > 0.1
+    return numbered if swings else []
+
+
 def _frequencies_in_header(block: Block) -> list[tuple[Column, float, str]]:
     """The columns named like 6.25 or "6.25 Hz" of a table that has a row for each spectrum."""
     if len(block.columns) <= FEWEST_LINES:
@@ -89,7 +100,11 @@ def _frequencies_in_header(block: Block) -> list[tuple[Column, float, str]]:
 
 def single_blocks(block: Block, options: ReadOptions) -> Iterator[tuple[str, Block]]:
     """The blocks of one recording each that it holds, and the bearing that a column gives each to."""
-    if lines := _frequencies_in_header(block):
+    if samples := _samples_in_header(block):
+        names = {column.name for column in samples}
+        others = [column for column in block.columns if column.name not in names]
+        block = replace(block, columns=[*others, Column("1", np.column_stack([each.values for each in samples]))])
+    elif lines := _frequencies_in_header(block):
         block = _with_rows_stacked(block, lines)
     if any(column.stacked for column in block.columns):
         yield from _by_row(block, options)
@@ -98,6 +113,10 @@ def single_blocks(block: Block, options: ReadOptions) -> Iterator[tuple[str, Blo
     named = list(zip(block.columns, meanings, strict=True))
     keys = [(c, m) for c, m in named if m.kind in (*KEYS, "recording")]
     if (axis := frequency_axis(block, meanings)) is not None:
+        if not (placed := np.isfinite(block.columns[axis].values)).all():
+            columns = [column._replace(values=column.values[np.flatnonzero(placed)]) for column in block.columns]
+            yield from single_blocks(replace(block, columns=columns), options)
+            return
         keys += [(c, m) for c, m in named if m.kind == "time"]
         if dated := [column for column in block.columns if kind_of(column.name) == "date"]:
             yield from (("", _of_date(block, block.columns[axis], column)) for column in dated)
@@ -143,9 +162,10 @@ def _facts(block: Block, named: list[clocks.Named], count: int, options: ReadOpt
         columns = [as_text(column).fill_null("").to_list() for column, meaning in named if meaning.kind in kinds]
         return [" ".join(row).strip() for row in zip(*columns, strict=True)] or [""] * count
 
-    times, clock = None, ""
+    times, clock, zone = None, "", ""
     if any(meaning.kind == "time" for _, meaning in named):
-        times, clock, _ = clocks.row_times(named, options)
+        times, clock, timing = clocks.row_times(named, options)
+        zone = "Z" if clocks.zone_in(timing, options) else ""
     rates = next((column.values for column, meaning in named if meaning.kind == "rate" and column.numeric), None)
     places, tags, named_units = cells("machine", "bearing", "sensor"), cells("tag", "direction"), cells("unit")
     for row in range(count):
@@ -156,7 +176,9 @@ def _facts(block: Block, named: list[clocks.Named], count: int, options: ReadOpt
             rate_hz=block.rate_hz if rates is None else float(rates[row]),
         )
         if times is not None and clock == "calendar":
-            facts = replace(facts, start=f"{stamp(times[row], 'microseconds')}Z" if np.isfinite(times[row]) else None)
+            facts = replace(
+                facts, start=f"{stamp(times[row], 'microseconds')}{zone}" if np.isfinite(times[row]) else None
+            )
         elif times is not None:
             facts = replace(facts, offset_s=times[row])
         yield places[row], facts
@@ -173,8 +195,17 @@ def as_text(column: Column) -> pl.Series:
 
 def row_groups(keys: Sequence[Column]) -> list[tuple[tuple[str, ...], np.ndarray]]:
     """The cells that the keys have together, each with its rows, in the order in which they first appear."""
-    frame = pl.DataFrame({str(number): as_text(column) for number, column in enumerate(keys)})
-    grouped = frame.with_row_index("rows").group_by(frame.columns, maintain_order=True).agg("rows")
-    rows = np.split(grouped["rows"].explode().to_numpy(), grouped["rows"].list.len().cum_sum().to_numpy()[:-1])
-    cells = grouped.drop("rows").select(pl.all().fill_null("").str.strip_chars()).rows()
-    return list(zip(cells, rows, strict=True))
+    columns = [coded(as_text(column) if column.numeric else column.values) for column in keys]
+    together, count = columns[0][0], len(columns[0][1])
+    for codes, distinct in columns[1:]:
+        together, count = together.astype(np.int64) * len(distinct) + codes, count * len(distinct)
+        if count > _FEW_CODES:
+            found, together = np.unique(together, return_inverse=True)
+            count = len(found)
+    together = together.astype(np.uint16) if count <= _FEW_CODES else together  # these NumPy sorts in linear time
+    sizes = np.bincount(together)
+    groups = np.split(np.argsort(together, kind="stable").astype(np.int32), sizes[sizes > 0].cumsum()[:-1])
+    groups.sort(key=lambda rows: rows[0])
+    firsts = [rows[0] for rows in groups]
+    cells = zip(*(distinct.gather(codes[firsts]).str.strip_chars() for codes, distinct in columns), strict=True)
+    return list(zip(cells, groups, strict=True))

@@ -39,11 +39,11 @@ def histories_in(tables: Sequence[Table], options: ReadOptions) -> list[tuple[li
         own = [by_path[path] for path in dict.fromkeys(trend.path for trend in bearing.vibration)]
         assembly = Assembly(bearing, options)
         with about(own[0].path or "the frame"):
-            history = assembly.history(own[0].clock)
+            history = assembly.history(own[0].clock, own[0].timezone)
         if history:
             used |= {(path, label) for path in history.files or [None] for label in assembly.uses}
             silence = _silence(history, max(ends_s[table.path] for table in own))
-            found.append((own, replace(history, notes=history.notes + silence)))
+            found.append((own, replace(history, notes=history.notes + silence) if silence else history))
         else:
             own[0].notes += assembly.notes
             own[0].uses |= assembly.uses
@@ -64,7 +64,7 @@ def _silence(history: History, end_s: float) -> tuple[str, ...]:
     """A sensor that died leaves no rows in a long table, so nothing else would show it."""
     times = history.log["time_s"]
     silent_s = end_s - times[-1]
-    if len(times) < 2 or silent_s <= max(_SILENT_AT_LEAST_S, _SILENT_SPACINGS * np.median(np.diff(times[-64:]))):
+    if len(times) < 2 or silent_s <= _SILENT_AT_LEAST_S or silent_s <= _SILENT_SPACINGS * np.diff(times[-64:]).mean():
         return ()
     return (f"its last reading is {units.spoken(silent_s)} before the end of the table",)
 
@@ -84,7 +84,8 @@ def _with_remarks(
         told = [pending.pop(table.path) for table in own if table.path in pending]
         uses = {use.column: use for use in (*(u for t in told for u in t.uses.values()), *history.columns)}
         notes = (*(note for table in told for note in table.notes), *history.notes, *first_notes)
-        history = replace(history, notes=tuple(dict.fromkeys(notes)), columns=tuple(uses.values()))
+        if told or first_notes:
+            history = replace(history, notes=tuple(dict.fromkeys(notes)), columns=tuple(uses.values()))
         finished.append(([table.path for table in own if table.path], history))
         first_notes = []
     return finished
@@ -99,7 +100,7 @@ def with_conditions(history: History, options: ReadOptions, name: str = "") -> H
         return history
     with about(options.conditions):
         try:
-            table = _conditions(options.conditions, options.conditions.stat().st_mtime_ns, options)
+            table = conditions_table(options.conditions, options.conditions.stat().st_mtime_ns, options)
         except OSError as error:
             raise InputError(f"it cannot be opened ({error.strerror})") from None
         trends = [trend for trend in table.trends if not trend.meaning.is_vibration]
@@ -121,5 +122,6 @@ def with_conditions(history: History, options: ReadOptions, name: str = "") -> H
 
 
 @lru_cache(maxsize=2)
-def _conditions(path: Path, modified_ns: int, options: ReadOptions) -> Table:
+def conditions_table(path: Path, modified_ns: int, options: ReadOptions) -> Table:
+    """Kept, since it serves each bearing in turn."""
     return table_of(formats.load(path, options), options, path)

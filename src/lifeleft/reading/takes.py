@@ -18,6 +18,7 @@ from lifeleft.errors import DamagedFileError, InputError
 from lifeleft.reading import clocks, spectra, tachometers
 from lifeleft.reading.channels import Channel, channel_of, is_candidate, strangers, with_direction
 from lifeleft.reading.columns import choose, listed, meanings_of, use_of
+from lifeleft.reading.dates import zone_of
 from lifeleft.reading.formats.contents import Block, Column
 from lifeleft.reading.splitting import frequency_axis, single_blocks
 
@@ -53,6 +54,7 @@ class Takes:
     left_out: dict[str, str] = field(default_factory=dict)
     """The signals that are no vibration, and why."""
     unit_known: bool = True
+    timezone: str | None = None
 
 
 def takes_in(blocks: Sequence[Block], title: str, options: ReadOptions) -> Takes:
@@ -111,6 +113,8 @@ class _Reader:
     def takes(self, place: str, wanted: list[str] | None) -> Iterator[Take]:
         block = self.block
         self.found.notes |= dict.fromkeys(block.notes)
+        if block.start:
+            self.found.timezone = zone_of(block.start, self.options.timezone)
         axis = frequency_axis(block, self.meanings)
         channels = self._channels(axis, wanted)
         kind = "waveform" if axis is None else "spectrum"
@@ -183,6 +187,8 @@ class _Reader:
             raise DamagedFileError(f"{unreadable[:40]!r} is not a number")
         spans = (clocks.sample_times(column, meaning, self.options) for column, meaning in timed)
         times = max((each for each in spans if each is not None), key=_fineness, default=None)
+        if times is not None and times[0] > CALENDAR_S:
+            self.found.timezone = clocks.zone_in([column for column, _ in timed], self.options)
         bounds = [0, *(clocks.breaks_in(times) if times is not None else ()), length]
         if (
             times is not None
@@ -227,10 +233,12 @@ class _Reader:
         else:
             cause = "the sample rate is not known"
         signal = next(c for c, m in zip(self.block.columns, self.meanings, strict=True) if is_candidate(c, m))
-        levels = (
-            f'; if its rows are levels, give --columns "rms={signal.name}"' if np.nanmin(signal.values) >= 0 else ""
-        )
-        raise InputError(f"{cause}; give it with --rate (rate_hz in Python){levels}")
+        fixes = "give it with --rate (rate_hz in Python)"
+        if np.nanmin(signal.values) >= 0:
+            fixes += f'; if its rows are levels, give --columns "rms={signal.name}"'
+            if timed and timed[0][1].weak:
+                fixes += f', and if they are a spectrum, --columns "frequency (Hz)={timed[0][0].name}"'
+        raise InputError(f"{cause}; {fixes}")
 
     def _cuts(self, first: int, stop: int, rate_hz: float | None) -> list[tuple[slice, float | None]]:
         """The pieces that --cut asks for, and how long after `first` each begins."""

@@ -1,19 +1,23 @@
 """Taking a table apart into trends: one measured thing over time, whether the table is long, wide or in blocks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
+from lifeleft.data import units
 from lifeleft.data.history import ColumnUse
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.quantities import CONDITION_UNITS, KEYS, LEVELS, Meaning
 from lifeleft.errors import InputError
-from lifeleft.reading.clocks import Named, row_times
-from lifeleft.reading.columns import listed, replacing_guesses, use_of, with_unit
+from lifeleft.reading.clocks import Named, row_times, zone_in
+from lifeleft.reading.columns import listed, meanings_of, replacing_guesses, use_of, with_unit
+from lifeleft.reading.dates import date_in_name
 from lifeleft.reading.formats.cells import coded
 from lifeleft.reading.formats.contents import Block, Column
 from lifeleft.reading.keys import Keys, unnamed_key
@@ -25,6 +29,8 @@ Rows = np.ndarray | slice
 
 _BAD_QUALITY = r"(?i)^\s*(bad|uncertain|questionable|invalid|error|fail|comm)"
 _OPC_GOOD = 192
+_FIRST_ROWS = 64
+_SIGNED = Meaning("ignore", "it goes below 0, as single samples do and a level cannot")
 _VALUE_NAMES = re.compile(r"(?i)state|mean|avg|average|last")
 
 
@@ -47,6 +53,7 @@ class Table:
     path: Path | None
     trends: list[Trend] = field(default_factory=list)
     clock: str = "calendar"
+    timezone: str | None = None
     uses: dict[str, ColumnUse] = field(default_factory=dict)
     """Of the columns and tags that are no trends."""
     notes: list[str] = field(default_factory=list)
@@ -74,10 +81,11 @@ def table_of(blocks: Sequence[Block], options: ReadOptions, path: Path | None = 
 def _add_block(table: Table, block: Block, sheet: str, options: ReadOptions) -> None:
     times, timing = np.empty(0), list[Column]()
     file_tag = undated(table.path.name) if table.path else ""
-    for section in sections_of(block, options):
+    for section in sections_of(_with_its_date(block, table.path, options), options):
         if not times.size or section.of_kind("time"):
             times, table.clock, timing = row_times(section.columns, options)
             times = np.append(times[:-1], np.nan) if block.cut_off else times
+            table.timezone = zone_in(timing, options) if table.clock == "calendar" else None
         if not np.isfinite(times).any():
             raise InputError("no row has a readable time; write times like 2024-01-31 14:00")
         section, groups = _grouped(_with_value(section), times)
@@ -87,17 +95,28 @@ def _add_block(table: Table, block: Block, sheet: str, options: ReadOptions) -> 
             table.uses[column.name] = use_of(column.name, meaning)
         measured = _measured(section, times[: len(times) - block.cut_off], table.notes)
         kinds = [meaning.kind for _, meaning in section.of_kind(*KEYS, "unit")]
+        names = Counter(column.name for column, _ in measured)  # one thing may be given in two units
         for cells, rows in groups:
             keys = Keys(list(zip(kinds, cells, strict=True)), f"{sheet} {section.place}".strip(), file_tag, options)
             rows, own_times = _in_order(times, rows)
             for column, own in measured if own_times.size else ():
                 for unit, stamps, values in _by_unit(column, rows, own_times):
-                    label, meaning, owner = keys.identity(column.name, own, unit)
+                    label, meaning, owner = keys.identity(
+                        column.label if names[column.name] > 1 else column.name, own, unit
+                    )
                     if meaning.is_vibration or meaning.kind is None:
                         meaning = with_unit(meaning, block, options)
                     table.trends.append(Trend(label, meaning, stamps, values, owner, table.path))
     if block.cut_off:
         table.notes.append("the last row is cut off and is left out")
+
+
+def _with_its_date(block: Block, path: Path | None, options: ReadOptions) -> Block:
+    """A lone row with no time was taken when the file, or its name, says."""
+    if len(block.columns[0].values) > 1 or any(meaning.kind == "time" for meaning in meanings_of(block, options)):
+        return block
+    start = block.start or (date_in_name(path.name)[0] if path else None)
+    return replace(block, columns=[Column("time", pl.Series([start])), *block.columns]) if start else block
 
 
 def _with_meaning(section: Section, column: Column, meaning: Meaning) -> Section:
@@ -127,6 +146,7 @@ def _grouped(section: Section, times: np.ndarray) -> tuple[Section, Sequence[tup
 def _measured(section: Section, times: np.ndarray, notes: list[str]) -> list[Named]:
     """Its columns of numbers, without the readings that the historian marks as bad."""
     measured = [(column, meaning) for column, meaning in section.columns if is_measured(column, meaning)]
+    measured = [(_finite(column), meaning) for column, meaning in measured]
     if (untimed := np.flatnonzero(np.isnan(times))).size and measured:
         lost = np.any([np.isfinite(column.values[untimed]) for column, _ in measured], axis=0).sum()
         notes += [f"{lost} rows have no readable time and are left out"] if lost else []
@@ -145,6 +165,11 @@ def _measured(section: Section, times: np.ndarray, notes: list[str]) -> list[Nam
             notes.append(f"{bad.sum()} rows are of bad quality by {column.name}, and are left out")
             measured = [(c._replace(values=np.where(bad, np.nan, c.values)), m) for c, m in measured]
     return measured
+
+
+def _finite(column: Column) -> Column:
+    infinite = np.isinf(column.values)
+    return column._replace(values=np.where(infinite, np.nan, column.values)) if infinite.any() else column
 
 
 def _in_order(times: np.ndarray, rows: Rows) -> tuple[Rows, np.ndarray]:
@@ -173,8 +198,9 @@ def _by_unit(column: Column, rows: Rows, times: np.ndarray) -> Iterator[tuple[st
 def _settle_unknown(table: Table) -> None:
     """A lone unexplained column can only be the level. The rest are left out, and so is what is not measured."""
     meanings = replacing_guesses([trend.meaning for trend in table.trends])
+    meanings = [_unless_signed(trend, meaning) for trend, meaning in zip(table.trends, meanings, strict=True)]
     unknown = list(dict.fromkeys(t.label for t, m in zip(table.trends, meanings, strict=True) if m.kind is None))
-    lone = len(unknown) == 1 and not any(meaning.kind in (*LEVELS, "vibration") for meaning in meanings)
+    lone = len(unknown) == 1 and not any(m.kind in (*LEVELS, "vibration") or m is _SIGNED for m in meanings)
     kept = []
     for trend, meaning in zip(table.trends, meanings, strict=True):
         if meaning.kind is None and lone:
@@ -188,13 +214,23 @@ def _settle_unknown(table: Table) -> None:
     table.trends, table.unknown = kept, [] if lone else unknown
 
 
+def _unless_signed(trend: Trend, meaning: Meaning) -> Meaning:
+    """A placeholder such as -999 is one value, however often it comes."""
+    if meaning.kind not in (None, "vibration") or meaning.declared or units.is_decibel(meaning.unit):
+        return meaning
+    below = (first := trend.values[:_FIRST_ROWS])[first < 0]
+    if len(below) > len(first) / 5 and len(set(below)) > 1:
+        return _SIGNED
+    return meaning
+
+
 def no_level(table: Table) -> InputError:
     """Why it gives no history."""
-    if not table.unknown:
-        names = [*(trend.label for trend in table.trends), *(u.column for u in table.uses.values() if not u.taken_as)]
-        reasons = "".join(f"; {note}" for note in table.notes[:2])
+    if not table.unknown or any(use.why == _SIGNED.why for use in table.uses.values()):
+        reasons = [f"{use.column}: {use.why}" for use in table.uses.values() if not use.taken_as]
+        reasons += [f"{trend.label}: it is no level" for trend in table.trends if trend.label not in table.uses]
         return InputError(
-            f"none of its columns or tags ({listed(names)}) is a vibration level{reasons}. If one is, say so with "
+            f"it has no vibration level ({'; '.join(list(dict.fromkeys(reasons))[:6])}). If it has, say which with "
             "--columns rms=NAME; a table of speeds or temperatures is given with --conditions"
         )
     return InputError(

@@ -1,6 +1,5 @@
 """A reader for each file format, chosen by suffix."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -25,8 +24,8 @@ READERS: dict[str, Callable[[Path, ReadOptions], list[Block]]] = {
 
 def suffix_of(name: str) -> str:
     """In lower case. The last number of a name such as 2004.02.12.10.32.39 is no suffix."""
-    match = re.search(r"\.[a-z]\w*$", name.lower())
-    return match[0] if match else ""
+    _, dot, last = name.lower().rpartition(".")
+    return dot + last if dot and "a" <= last[:1] <= "z" and last.isidentifier() else ""
 
 
 def load(path: Path, options: ReadOptions) -> list[Block]:

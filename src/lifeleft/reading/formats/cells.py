@@ -1,5 +1,7 @@
 """Columns of text cells: as numbers, and as codes."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -11,10 +13,23 @@ SWITCH = dict.fromkeys(("on", "true", "yes", "run", "running", "started", "ein",
     ("off", "false", "no", "stop", "stopped", "standby", "idle", "not running", "aus"), 0.0
 )
 WITH_UNIT = r"^([-+]?[\d.,]*\d(?:[eE][-+]?\d+)?)\s*([^\d\s.,:/+-].{0,11})$"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d(:\d\d(\.\d+)?)?(Z?)")
+
+
+def as_iso_dates(column: str, like: str, *, strict: bool = False) -> pl.Expr | None:
+    """The quick way with cells that are all spelled as this one, if it is of ISO 8601."""
+    if not (iso := _ISO.fullmatch(like)):
+        return None
+    layout = f"%Y-%m-%d{iso[1]}%H:%M{':%S' * bool(iso[2])}{'%.f' * bool(iso[3])}{iso[4]}"
+    dates = pl.col(column).str.to_datetime(layout, time_unit="us", strict=strict)
+    return dates.dt.replace_time_zone("UTC") if iso[4] else dates
 
 
 def coded(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
     """A code for each cell, and the text for each code. Work on the few distinct texts then serves every row."""
+    if isinstance(cells.dtype, pl.Categorical) and not cells.dtype.categories.is_global():
+        distinct = cells.dtype.categories.to_series()
+        return cells.to_physical().fill_null(len(distinct)).to_numpy(), distinct.extend(pl.Series([""]))
     text = cells.cast(pl.String).fill_null("")
     distinct = text.unique(maintain_order=True)
     return text.cast(pl.Enum(distinct)).to_physical().to_numpy(), distinct

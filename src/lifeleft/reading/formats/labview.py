@@ -29,22 +29,25 @@ def read_tdms(path: Path, options: ReadOptions) -> list[Block]:
         for group in file.groups():
             by_axis: dict[tuple[Any, ...], list[Any]] = {}
             for channel in filter(len, group.channels()):
-                axis = (channel.properties.get(f"wf_{key}") for key in ("increment", "start_time", "xunit_string"))
-                by_axis.setdefault((len(channel), *axis), []).append(channel)
+                by_axis.setdefault(_axis_of(channel), []).append(channel)
             for channels in by_axis.values():
                 # A time channel has none of the waveform properties that the channels beside it may have.
-                clocks = [
-                    each
-                    for each in group.channels()
-                    if each.dtype.kind == "M" and len(each) == len(channels[0]) and each.name != channels[0].name
-                ]
-                if any(each.dtype.kind in "fiuc" for each in channels):
+                clocks = [each for each in group.channels() if _is_clock(each) and len(each) == len(channels[0])]
+                if any(each.dtype.kind in "fiuc" and not _is_clock(each) for each in channels):
                     facts = {**file.properties, **group.properties, **channels[0].properties}
                     columns = [_column(each) for each in {each.name: each for each in (*clocks, *channels)}.values()]
                     blocks.append(_tdms_block(group.name, columns, facts, file.file_status.incomplete_final_segment))
     if not blocks:
         raise DamagedFileError("it holds no samples")
     return blocks
+
+
+def _axis_of(channel: Any) -> tuple[Any, ...]:
+    return len(channel), *(channel.properties.get(f"wf_{key}") for key in ("increment", "start_time", "xunit_string"))
+
+
+def _is_clock(channel: Any) -> bool:
+    return channel.dtype.kind == "M" or meaning_of(channel.name).kind == "time"
 
 
 def _column(channel: Any) -> Column:
@@ -66,10 +69,13 @@ def _tdms_block(name: str, columns: list[Column], facts: Mapping[str, Any], cut_
     if step and (frequency := _frequency_axis(axis, unit, first, step, len(columns[0].values))):
         return Block([frequency, *columns], name, start=start, rpm=rpm, cut_off=cut_off)
     second = units.in_seconds(unit) or 1
+    step_s, clocked = (step or 0) * second, any(meaning_of(each.name).kind == "time" for each in columns)
+    if step_s >= 1 and start and not clocked:  # a trend
+        later_s = first * second + step_s * np.arange(len(columns[0].values))
+        times = np.datetime64(start[:-1], "us") + (1e6 * later_s).astype("m8[us]")
+        return Block([Column("time", pl.Series(times).dt.replace_time_zone("UTC")), *columns], name, cut_off=cut_off)
     # LabVIEW writes an increment of 1 for data that has no timing.
-    timed = step and (step * second != 1 or (start and not any(not each.numeric for each in columns)))
-    rate_hz = 1 / (step * second) if step and timed else None
-    return Block(columns, name, rate_hz, start, first * second, rpm, cut_off=cut_off)
+    return Block(columns, name, None if step_s in (0, 1) else 1 / step_s, start, first * second, rpm, cut_off=cut_off)
 
 
 def _is_speed(key: str) -> bool:

@@ -14,7 +14,8 @@ from lifeleft.reading.formats.cells import MISSING, WITH_UNIT
 HEAD_LINES = 400
 _NUMBER = re.compile(r"'?[-+\u2212]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)?|[-+]?inf")
 _DATE = re.compile(
-    r"'?(\w+,? )?(\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}|[A-Za-z]{3,9}\.? \d\d?\w*,? \d{4}|\d+:\d\d|\d{8}T)"
+    r"'?(\w+,? )?(\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}|[A-Za-z]{3,9}\.? \d\d?\w*,? \d{4}|"
+    r"\d+:\d\d(?!:\w\w:\w\w:)|\d{8}T)"
 )
 
 
@@ -27,6 +28,8 @@ class Layout(NamedTuple):
     """For each column: number, date, text or missing."""
     names: list[str]
     units: list[str]
+    examples: list[str]
+    """A row."""
     header_row: int
     """Where the names begin, or `first_row` if there are none."""
     padded: bool
@@ -118,6 +121,7 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
         kinds,
         (names + [""] * width)[:width] if names else [],
         (units + [""] * width)[:width],
+        tail[-1],
         header,
         any(f'{separator} "' in line for line in sample),
     )
@@ -125,7 +129,7 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
 
 def _numbers(rows: list[list[str]], is_data: Callable[[list[str]], bool]) -> list[str]:
     """The cells that are numbers, without their units, if any of them has a comma."""
-    if not any("," in cell for row in rows for cell in row):
+    if not any("," in "".join(row) for row in rows):
         return []
     cells = (cell for row in rows if is_data(row) for cell in row if kind_of(cell) == "number")
     return [re.sub(WITH_UNIT, r"\1", cell) if not _NUMBER.fullmatch(cell) else cell for cell in cells]

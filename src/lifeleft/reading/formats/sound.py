@@ -1,5 +1,6 @@
 """WAV, RF64 and FLAC."""
 
+import io
 import re
 from pathlib import Path
 
@@ -15,7 +16,7 @@ _UNSET_SIZES = (0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000, 0x80000000)
 def read(path: Path, options: ReadOptions) -> list[Block]:
     import soundfile
 
-    with soundfile.SoundFile(path) as file:
+    with soundfile.SoundFile(path if soundfile.info(path).frames else _with_size_unset(path)) as file:
         check_size(file.frames * file.channels)
         bits = int(file.subtype[4:].lstrip("SU")) if file.subtype.startswith("PCM_") else None
         full_scale = 2.0 ** (bits - 1) if bits else None
@@ -25,6 +26,11 @@ def read(path: Path, options: ReadOptions) -> list[Block]:
         columns = [Column(str(number + 1), values) for number, values in enumerate(samples.T)]
         cut_off = _is_cut_off(file.extra_info)
         return [Block(columns, "", file.samplerate, file.date or None, full_scale=full_scale, cut_off=cut_off)]
+
+
+def _with_size_unset(path: Path) -> io.BytesIO:
+    """Other recorders leave the size at 0, which libsndfile believes."""
+    return io.BytesIO(path.read_bytes().replace(b"data\0\0\0\0", b"data\xff\xff\xff\xff", 1))
 
 
 def _is_cut_off(log: str) -> bool:

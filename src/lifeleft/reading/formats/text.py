@@ -1,20 +1,24 @@
 """CSV, TSV and plain text."""
 
+import os
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from lifeleft.data.options import ReadOptions
 from lifeleft.errors import DamagedFileError
-from lifeleft.reading.formats.cells import as_numbers
-from lifeleft.reading.formats.contents import Block, Column, check_size, labelled
+from lifeleft.reading.formats.cells import as_iso_dates, as_numbers
+from lifeleft.reading.formats.contents import MAX_VALUES, Block, Column, check_size, labelled
 from lifeleft.reading.formats.layout import HEAD_LINES, Layout, find_layout
 from lifeleft.reading.formats.preamble import facts_in
 
-_HEAD_BYTES = 2**18  # the layout is found in no more than this, unless it is under ten lines
+_LARGE_BYTES = 2**22
+_HEAD_BYTES = 2**16  # the layout is found in no more than this, unless it is under ten lines
 _FIGURES = re.compile(rb"\d+")
 
 
@@ -39,6 +43,8 @@ def decode(data: bytes) -> str:
 
 
 def read(path: Path, options: ReadOptions) -> list[Block]:
+    if path.stat().st_size > _LARGE_BYTES and (block := _streamed(path, options)):
+        return [block]
     data, key = path.read_bytes(), (path.parent, options.decimal)
     if (template := _templates.get(key)) and (block := _like(template, data)):
         return [block]
@@ -64,7 +70,7 @@ def _like(template: _Template, data: bytes) -> Block | None:
         named = head.splitlines()[layout.header_row :] == template.head.splitlines()[layout.header_row :]
         if not (named and head.isascii() and _FIGURES.sub(b"", head) == _FIGURES.sub(b"", template.head)):
             return None
-    if (cells := _typed(data, layout)) is None:
+    if (cells := _typed(data, layout, True)) is None:
         return None
     if head != template.head:
         return _block(head, cells, layout, unterminated=data[-1] != 10)
@@ -81,15 +87,40 @@ def _head(data: bytes, lines: int, most_bytes: int | None = None) -> bytes:
     return data[:end]
 
 
+def _layout_of(data: bytes, options: ReadOptions) -> Layout:
+    lines = _head(data, HEAD_LINES, _HEAD_BYTES).decode().split("\n")
+    return find_layout([line.rstrip("\r") for line in lines], options.decimal)
+
+
+def _streamed(path: Path, options: ReadOptions) -> Block | None:
+    """A large and clean file, without its text ever being in memory whole."""
+    with path.open("rb") as file:
+        first = file.read(_LARGE_BYTES).rpartition(b"\n")[0] + b"\n"
+        file.seek(-1, os.SEEK_END)
+        terminated = file.read() == b"\n"
+    if b"\0" in first or first.count(b"\n") < 16:  # UTF-16, or long rows
+        return None
+    first = _head(first, HEAD_LINES)
+    first = first if first.isascii() else decode(first).encode()
+    layout = _layout_of(first, options)
+    if path.stat().st_size * len(layout.kinds) > MAX_VALUES and len(layout.kinds) > 8:
+        with path.open("rb") as file:
+            lines = sum(
+                np.count_nonzero(np.frombuffer(part, np.uint8) == 10) for part in iter(partial(file.read, 2**20), b"")
+            )
+        check_size(int(lines) * len(layout.kinds))
+    cells = _typed(path, layout, terminated)
+    return _block(_head(first, layout.first_row), cells, layout, unterminated=not terminated) if cells else None
+
+
 def _parse(data: bytes, options: ReadOptions) -> tuple[list[Block], Layout]:
     if not data or data.isspace():
         raise DamagedFileError("it is empty")
     data = data if b"\n" in data else data.replace(b"\r", b"\n")
-    lines = _head(data, HEAD_LINES, _HEAD_BYTES).decode().split("\n")
-    layout = find_layout([line.rstrip("\r") for line in lines], options.decimal)
-    if len(data) * len(layout.kinds) > 2**27 and len(layout.kinds) > 16:  # short rows are filled out to the full width
+    layout = _layout_of(data, options)
+    if len(data) * len(layout.kinds) > MAX_VALUES:  # short rows are filled out to the full width
         check_size(data.count(b"\n") * len(layout.kinds))
-    if (cells := _typed(data, layout)) is not None:
+    if (cells := _typed(data, layout, data[-1] == 10)) is not None:
         return [_block(_head(data, layout.first_row), cells, layout, unterminated=data[-1] != 10)], layout
     blocks = []
     for section in _sections(data, layout):
@@ -138,42 +169,57 @@ def _block(head: bytes, cells: list[pl.Series], layout: Layout, *, unterminated:
 def _turns_to_numbers(cells: pl.Series) -> bool:
     """Whether a column that is empty or holds words at first is mostly numbers further down."""
     sample = (cells.drop_nulls() if cells.has_nulls() else cells).gather_every(len(cells) // 512 + 1)
-    return sample.str.contains(r"^\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*$").sum() > len(sample) / 4
+    return sample.cast(pl.String).str.contains(r"^\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*$").sum() > len(sample) / 4
 
 
 def _has_commas(cells: pl.Series) -> bool:
-    return bool(cells.str.contains(",", literal=True).any())
+    return bool(cells.cast(pl.String).str.contains(",", literal=True).any())
 
 
-def _typed(data: bytes, layout: Layout) -> list[pl.Series] | None:
+def _typed(source: bytes | Path, layout: Layout, terminated: bool) -> list[pl.Series] | None:
     """The columns in one pass, if there is nothing below the head but whole rows of plain numbers and text."""
     grid = set(layout.kinds) == {"number"}
     if not grid and (layout.separator == " " or layout.padded or "number" not in layout.kinds):
         return None
     # Polars would take 1.480 for a decimal fraction even where a comma marks those.
     number = pl.Float64 if grid or not layout.decimal_comma else pl.String
+    settings: dict[str, Any] = {
+        "skip_lines": layout.first_row,
+        "has_header": False,
+        "separator": layout.separator,
+        "decimal_comma": layout.decimal_comma,
+        "schema": {str(n): number if kind == "number" else pl.String for n, kind in enumerate(layout.kinds)},
+    }
     try:
-        cells = pl.read_csv(
-            data,
-            skip_lines=layout.first_row,
-            has_header=False,
-            separator=layout.separator,
-            decimal_comma=layout.decimal_comma,
-            schema={str(n): number if kind == "number" else pl.String for n, kind in enumerate(layout.kinds)},
-        ).get_columns()
+        if isinstance(source, bytes):
+            cells = pl.read_csv(source, **settings).get_columns()
+        else:
+            cells = _compactly(pl.scan_csv(source, glob=False, **settings), layout)
     except pl.exceptions.PolarsError:
         return None
     if not len(cells[0]):
         return None
     if not any(each.has_nulls() for each in cells):
-        return cells if grid or number is pl.Float64 or not _repeats_header(cells, layout) else None
-    if grid or data[-1] != 10 or number is pl.String:
+        return cells if number is pl.Float64 or not _repeats_header(cells, layout) else None
+    if grid or not terminated:
         return None
     # A row with no number at all may be blank, a comment or a footer.
-    numbers = pl.DataFrame([each for each in cells if each.dtype == pl.Float64])
+    numbers = pl.DataFrame([each for each, kind in zip(cells, layout.kinds, strict=True) if kind == "number"])
     empty = numbers.select(pl.all_horizontal(pl.all().is_null())).to_series()
-    stamps = cells[layout.kinds.index("date")] if "date" in layout.kinds else cells[0].cast(pl.String)
-    return cells if stamps.filter(empty).str.contains(r"^\W?\d").fill_null(False).all() else None
+    stamps = cells[layout.kinds.index("date") if "date" in layout.kinds else 0].filter(empty).cast(pl.String)
+    is_plain = stamps.str.contains(r"^\W?\d").fill_null(False).all()
+    return cells if is_plain and (number is pl.Float64 or not _repeats_header(cells, layout)) else None
+
+
+def _compactly(scan: pl.LazyFrame, layout: Layout) -> list[pl.Series]:
+    """With names as codes and ISO dates as numbers, a piece at a time. A date spelled otherwise is an error."""
+    conversions = []
+    for number, kind in enumerate(layout.kinds):
+        if kind == "text":
+            conversions.append(pl.col(str(number)).cast(pl.Categorical(pl.Categories.random())))
+        elif kind == "date" and (dates := as_iso_dates(str(number), layout.examples[number], strict=True)) is not None:
+            conversions.append(dates)
+    return scan.with_columns(conversions).collect(engine="streaming").get_columns()
 
 
 def _repeats_header(cells: list[pl.Series], layout: Layout) -> bool:
