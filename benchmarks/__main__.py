@@ -2,7 +2,20 @@ import os
 import sys
 from importlib import import_module
 
-GROUPS = ("kernels", "embeddings", "training", "pipeline", "tables", "startup", "service", "survey")
+GROUPS = (
+    "verdicts",
+    "diagnosis",
+    "report",
+    "dashboard",
+    "kernels",
+    "embeddings",
+    "training",
+    "pipeline",
+    "tables",
+    "startup",
+    "service",
+    "survey",
+)
 
 # One thread each, for us and for the peers. It must be set before they are imported.
 for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):

@@ -1,6 +1,5 @@
 """States and forecasts on a plant's histories."""
 
-
 import numpy as np
 import polars as pl
 import pytest

@@ -94,7 +94,7 @@ class Narrator:
         told = {
             row: reasons.UNUSABLE.get(modes[row], reasons.USABLE_AGAIN) for row in np.flatnonzero(switched).tolist()
         }
-        self.unusable_mode, dated = int(modes[-1]), batch.history.clock == "calendar"
+        self.unusable_mode = int(modes[-1])
         changed = changes(states, self.state) | changes(actions, self.action)
         for row in np.flatnonzero(changed | (seen.usable & (seen.readings == 1))).tolist():
             state, action = int(states[row]), int(actions[row])
@@ -106,7 +106,7 @@ class Narrator:
                 elif self.onset_time_s is None:
                     self.onset_time_s = float(batch.history.log["time_s"][row])
             elif action == Action.CHECK_SENSOR:
-                told[row] = reasons.trouble(seen, row, dated) or ""
+                told[row] = reasons.trouble(seen, row, batch.history) or ""
             elif seen.usable[row]:
                 told[row] = reasons.concern(seen, row, asset.machine_class) or "the readings are back to normal"
             self.state, self.action = state, action
@@ -129,7 +129,8 @@ class Narrator:
             **found,
             name=batch.history.name,
             action=ACTIONS[self.action],
-            sensor=reasons.trouble(seen, -1, dated),
+            sensor=reasons.trouble(seen, -1, batch.history),
+            timezone=batch.history.timezone,
         )
 
 

@@ -104,9 +104,9 @@ class Monitor:
         batch = Batch(history, seen, signs, memory.verdict.update(seen, advice), outlook)
         rows = memory.narrator.rows(batch, asset, policy)
         answer = memory.narrator.answer(memory.answer, batch, rows, asset, policy)
-        alarmed, dated = batch.verdicts.state >= State.DEGRADING, history.clock == "calendar"
+        alarmed = batch.verdicts.state >= State.DEGRADING
         noted = notes.model_notes(model, asset, signs["baseline_g"][-1], unlike)
-        noted += memory.notes.update(history, measurements, seen, alarmed, dated)
+        noted += memory.notes.update(history, measurements, seen, alarmed)
         times_s, plain = history.log["time_s"], memory.answer.evidence
         before = machine.from_plain(plain) if plain else machine.blank(times_s[0])
         evidence = machine.evidence_of(seen, times_s, alarmed, before, every_row=bool(history.machine))

@@ -56,9 +56,7 @@ class DataNotes:
     """Recordings in a row at which an alarmed bearing has been back at its baseline."""
     started_s: float | None = None
 
-    def update(
-        self, history: History, measurements: Measurements, seen: Assessment, alarmed: np.ndarray, dated: bool
-    ) -> list[str]:
+    def update(self, history: History, measurements: Measurements, seen: Assessment, alarmed: np.ndarray) -> list[str]:
         self._count_flags(measurements.recordings["flags"])
         times_s, usable = history.log["time_s"], np.flatnonzero(seen.usable)
         self.unusable = int(len(times_s) - 1 - usable[-1]) if usable.size else self.unusable + len(times_s)
@@ -75,7 +73,7 @@ class DataNotes:
                 notes.append(f"{words} in {count} of {self.total} recordings, first in number {first}")
         if self.started_s is not None:
             notes.append(
-                f"the machine is taken to have stood until {reasons.when(self.started_s, dated)}, when its vibration "
+                f"the machine is taken to have stood until {reasons.when(self.started_s, history)}, when its vibration "
                 "leapt; a speed or status column would settle it"
             )
         if self.dropped >= _LASTING_DROP:

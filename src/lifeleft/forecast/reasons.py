@@ -9,10 +9,11 @@ from lifeleft.condition.limits import ZONES, zones
 from lifeleft.condition.rules import KELVIN, TEMPERATURE, Kind
 from lifeleft.condition.sensors import Trouble
 from lifeleft.condition.verdict import Cause, State
+from lifeleft.data.history import History
 from lifeleft.data.indicators import PARTS
-from lifeleft.data.times import stamp
 from lifeleft.data.units import spoken
 from lifeleft.diagnosis import MachineFault
+from lifeleft.forecast import wording
 from lifeleft.forecast.wording import amount, part_name
 
 UNUSABLE = {
@@ -39,8 +40,8 @@ _TROUBLES = {
 }
 
 
-def when(time_s: float, dated: bool) -> str:
-    return stamp(time_s, "minutes") if dated else f"the recording at {spoken(time_s)}"
+def when(time_s: float, history: History) -> str:
+    return wording.when(time_s, history.clock == "calendar", history.timezone)
 
 
 def label_of(seen: Assessment, place: int) -> str:
@@ -134,9 +135,9 @@ def concern(seen: Assessment, row: int, machine_class: str | None) -> str | None
     return "; ".join(clauses) or None
 
 
-def trouble(seen: Assessment, row: int, dated: bool) -> str | None:
+def trouble(seen: Assessment, row: int, history: History) -> str | None:
     kind, culprit, since_s = (column[row] for column in seen.checked)
     if not kind:
         return None
     label = label_of(seen, culprit) if culprit >= 0 else ""
-    return _TROUBLES[kind].format(label=label, since=when(since_s, dated))
+    return _TROUBLES[kind].format(label=label, since=when(since_s, history))

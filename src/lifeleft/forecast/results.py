@@ -40,7 +40,8 @@ class Answer:
     """What is wrong with a sensor, and since when."""
     time_s: float | None = None
     time: str | None = None
-    """`time_s` as a date, if the history has dates."""
+    """`time_s` as a date, if the history has dates: in UTC if there is a `timezone`, and else as it was written."""
+    timezone: str | None = None
     age_s: float | None = None
     age_from: str = "assumed"
     """`declared`, `assumed` (new at the first recording) or `unknown`."""

@@ -1,10 +1,13 @@
 """An answer in words. The sentence is made here alone, from the state, the action and the evidence."""
 
 from collections.abc import Mapping
+from datetime import datetime, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from lifeleft.condition.limits import USUAL_CLASS
 from lifeleft.data.indicators import PARTS
+from lifeleft.data.times import stamp
 from lifeleft.data.units import spoken
 
 ADVICE = {
@@ -26,6 +29,20 @@ def part_name(fault: str) -> str:
 def amount(value: float, unit: str | None) -> str:
     """To three figures, with its unit if it has one."""
     return f"{float(f'{value:.3g}'):g} {unit or ''}".rstrip()
+
+
+def tzinfo_of(timezone: str) -> tzinfo | None:
+    """From a name such as Europe/Oslo, or an offset such as +01:00."""
+    return datetime.strptime(timezone, "%z").tzinfo if timezone[0] in "+-" else ZoneInfo(timezone)
+
+
+def when(time_s: float, dated: bool, timezone: str | None) -> str:
+    """A date in its zone, if that is known; or a time on an undated history's clock."""
+    if not dated:
+        return f"the recording at {spoken(time_s)}"
+    if not timezone:
+        return stamp(time_s, "minutes")
+    return f"{datetime.fromtimestamp(time_s, tzinfo_of(timezone)):%Y-%m-%d %H:%M %Z}"
 
 
 def _as_sentence(clause: str) -> str:
@@ -75,14 +92,15 @@ def details(answer: Mapping[str, Any]) -> dict[str, str]:
         "assumed": f"{spoken(answer['age_s'])} of running, counted from 0 at the first recording",
         "unknown": f"unknown; watched for {spoken(answer['watched_s'])} of running",
     }[answer["age_from"]]
-    found = {"As of": answer["time"] or f"the last usable recording, at {spoken(answer['time_s'])}", "Age": age}
+    clock = bool(answer["time"]), answer["timezone"]
+    found = {"As of": when(answer["time_s"], *clock), "Age": age}
     if answer["left_out_s"]:
         found["Age"] += f"; {spoken(answer['left_out_s'])} of stops are left out"
     if answer["level"] is not None:
         level, baseline = (amount(answer[name], answer["unit"]) for name in ("level", "baseline"))
         found["Now"] = f"{answer['indicator']} {level}, against a baseline of {baseline}"
     if answer["onset_time_s"] is not None:
-        found["Alarm since"] = answer["onset_time"] or f"the recording at {spoken(answer['onset_time_s'])}"
+        found["Alarm since"] = when(answer["onset_time_s"], *clock)
         found["Set off by"] = answer["reason"]
     if answer["iso_zone"]:
         kind = answer["machine_class"] or f"{USUAL_CLASS}, the most lenient class, since none is declared"
