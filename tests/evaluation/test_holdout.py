@@ -9,6 +9,8 @@ from torch import nn
 
 import lifeleft
 from lifeleft.evaluation import holdout, metrics
+from lifeleft.forecast import fit, fitting, prior
+from lifeleft.simulation.plant import simulate_log
 
 
 @pytest.fixture(scope="module")
@@ -35,22 +37,55 @@ def test_prognostic_measures():
     assert [metrics.alpha_lambda(left, left * factor) for factor in (1.19, 1.21)] == [True, False]
 
 
-@pytest.mark.parametrize("method", ["default", "tcn"])
+@pytest.mark.parametrize("method", ["default", "tcn", "macnn-plus"])
 def test_a_fold_is_training_without_the_bearing(lives, method):
     run = lifeleft.evaluate(lives[:3], method, epochs=1).runs[0]
-    assert run.table.equals(lifeleft.train(lives[1:3], method, epochs=1).forecast(lives[0]).table)
+    assert run.table.equals(fit(lives[1:3], method, epochs=1).forecast(lives[0]).table)
 
 
 def test_a_machines_bearings_are_held_out_together(lives):
     paired = [replace(life, machine=machine) for life, machine in zip(lives, "abab", strict=True)]
-    assert lifeleft.evaluate(paired).runs[0].table.equals(lifeleft.train(paired[1::2]).forecast(paired[0]).table)
+    assert lifeleft.evaluate(paired).runs[0].table.equals(fit(paired[1::2]).forecast(paired[0]).table)
     with pytest.raises(lifeleft.InputError, match="on both sides"):
         lifeleft.evaluate(paired[1:], test=paired[:1])
 
 
 def test_conditions_are_held_out_together():
     lives = [lifeleft.simulate(seed, rpm=rpm, recordings=20) for seed, rpm in enumerate((1800, 900, 1800))]
-    assert holdout.groups_of(lives, holdout.condition_of) == [lives[::2], lives[1:2]]
+    assert holdout.groups_of(lives, holdout.conditions_of(lives)) == [lives[::2], lives[1:2]]
+
+
+def test_a_machine_that_ran_at_two_speeds_joins_them():
+    runs = [("a", 1449), ("b", 900), ("c", 3000), ("a", 905), ("d", 1451)]
+    lives = [replace(lifeleft.simulate(rpm=rpm, recordings=10), machine=machine) for machine, rpm in runs]
+    assert holdout.groups_of(lives, holdout.conditions_of(lives)) == [[*lives[:2], *lives[3:]], lives[2:3]]
+
+
+def test_no_score_depends_on_the_shipped_prior(lives, monkeypatch):
+    def scored():
+        runs = lifeleft.evaluate(lives[:3], ["default", "none"]).runs
+        return pl.concat(run.table for run in runs), lifeleft.train(lives[:3]).forecast(lives[3]).table
+
+    before = scored()
+    other = [each.model_copy(update={"scale": 3.0}) for each in prior.PRIOR.regressions]
+    monkeypatch.setattr(fitting, "PRIOR", prior.PRIOR.model_copy(update={"regressions": tuple(other)}))
+    after = scored()
+    assert after[0].equals(before[0])
+    assert not after[1].equals(before[1])
+    assert holdout.NO_MODEL.knowledge.aft == prior.VAGUE
+
+
+def test_with_no_failure_the_alarms_are_still_counted():
+    found = lifeleft.evaluate([], running=[simulate_log(seed, "upsets", days=100) for seed in range(2)])
+    assert found.summary.select("method", "running", "false_alarms").rows() == [("none", 2, 0)]
+    ours, plain = found.alarms["false_alarms_a_year"]
+    assert ours == 0 < plain
+
+
+def test_no_model_is_scored_on_its_alarms_alone(lives):
+    none, default = lifeleft.evaluate(lives, ["none", "default"]).summary.rows(named=True)
+    assert (none["loss_life"], none["coverage_life"]) == (None, None)
+    assert none["warned"] == default["warned"] > 0
 
 
 def test_one_bearing_under_two_names_is_refused(fleet, run, tmp_path):

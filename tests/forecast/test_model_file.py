@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors import safe_open
 from safetensors.numpy import save_file
 
 import lifeleft
@@ -14,11 +15,33 @@ STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.lifeleft")), ids=lambda path: path.name)
-def test_models_of_earlier_releases_open_whole(path):
-    answer = lifeleft.load(path).forecast(lifeleft.simulate(9, recordings=60, samples=512)[:55]).answer
-    assert [getattr(answer, name) for name in QUANTILES] == pytest.approx(
-        json.loads((STORED / "expected.json").read_text())[path.name], rel=0.02
-    )
+def test_models_of_earlier_releases_open_whole(path, tmp_path):
+    with safe_open(path, "numpy") as file:
+        stored = json.loads(json.loads(file.metadata()["lifeleft"])["manifest"])["knowledge"]
+    model, life = lifeleft.load(path), lifeleft.simulate(9, recordings=60, samples=512)[:55]
+    regressions = [{"coefficients": list(e.coefficients), "scale": e.scale} for e in model.knowledge.aft.regressions]
+    assert (regressions, model.knowledge.life.model_dump()) == (stored["shares"], stored["life"])
+    assert json.loads(model.knowledge.experience.model_dump_json()) == stored["experience"]
+    table = model.forecast(life).table
+    assert table["rul_s_p05"][-1] < 5 * 3600 < table["rul_s_p95"][-1] < table["rul_s_p95"][10]
+    model.save(tmp_path / "again")
+    assert lifeleft.load(tmp_path / "again").forecast(life).table.select(QUANTILES).equals(table.select(QUANTILES))
+
+
+def test_a_model_with_a_forest_is_the_same_from_its_file(model, tmp_path):
+    life = lifeleft.simulate(3, samples=512)
+    model.save(tmp_path / "m")
+    assert model.knowledge.learned.kind == "forest"
+    assert lifeleft.load(tmp_path / "m").forecast(life).table.equals(model.forecast(life).table)
+
+
+@pytest.mark.parametrize(("name", "value"), [("children", 0), ("children", 10**6), ("feature", 99), ("roots", -1)])
+def test_a_forest_that_leads_nowhere_is_refused_whatever_its_checksum(model, tmp_path, name, value):
+    forest = model.knowledge.learned
+    spoiled = forest.model_copy(update={"arrays": forest.arrays | {name: np.full_like(forest.arrays[name], value)}})
+    lifeleft.Model(model.knowledge.model_copy(update={"learned": spoiled})).save(tmp_path / "m")
+    with pytest.raises(ModelFileError, match="damaged"):
+        lifeleft.load(tmp_path / "m")
 
 
 @pytest.mark.parametrize(
@@ -26,7 +49,7 @@ def test_models_of_earlier_releases_open_whole(path):
     [
         lambda good: b"",
         lambda good: good[:-9],
-        lambda good: good.replace(b"stages", b"stagez"),
+        lambda good: good.replace(b"gradual", b"gradua1"),
         lambda good: pickle.dumps({}),
     ],
 )

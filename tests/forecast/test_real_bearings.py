@@ -1,4 +1,4 @@
-"""Guards on the figures in docs/results.md."""
+"""Guards on the figures in docs/methods.md."""
 
 import json
 import subprocess
@@ -42,9 +42,14 @@ def test_ims_test_1_tables_without_a_model(data, bearing):
 
 
 @pytest.mark.parametrize(
-    ("folder", "loss_life", "loss_end", "warned"), [("femto", 0.60, 1.0, 11 / 12), ("xjtu-tables", 0.58, 0.85, 0.9)]
+    ("folder", "loss_life", "loss_end", "warned", "used"),
+    [
+        ("femto", 0.56, 0.90, 11 / 12, 0.92),
+        ("xjtu-tables", 0.56, 0.80, 0.9, 0.79),
+        ("paderborn", 0.60, 0.80, 5 / 6, 0.7),
+    ],
 )
-def test_leave_one_out_by_the_independent_scorer(data, folder, loss_life, loss_end, warned, run, tmp_path):
+def test_leave_one_out_by_the_independent_scorer(data, folder, loss_life, loss_end, warned, used, run, tmp_path):
     run("evaluate", data / folder, "--outcome", "failed", "--out", tmp_path)
     scored = json.loads(
         subprocess.check_output([sys.executable, data / "score.py", "--json", *(tmp_path / "default").iterdir()])
@@ -52,9 +57,11 @@ def test_leave_one_out_by_the_independent_scorer(data, folder, loss_life, loss_e
     names, values = (line.split(",") for line in (tmp_path / "summary.csv").read_text().splitlines())
     assert {name: float(values[names.index(name)]) for name in scored} == pytest.approx(scored)
     assert scored["loss_life"] <= loss_life
-    assert 0.85 <= scored["coverage_life"] <= 0.95
+    assert 0.85 <= scored["coverage_life"] <= 0.97
+    assert scored["coverage_end"] >= 0.83
     assert scored["loss_end"] <= loss_end
     assert scored["warned"] >= warned - 1e-9
+    assert scored["used"] >= used
 
 
 def test_monitoring_that_began_at_70_percent_of_the_life(data):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import lifeleft
 from lifeleft import History, Model
-from lifeleft.forecast.laws import LifeLaw, Span
+from lifeleft.forecast.lifetime import LogLogisticLifetime, Span
 
 HOUR = 3600.0
 
@@ -141,7 +141,7 @@ def test_running_bearings_lengthen_the_forecast():
 def test_the_life_law_recovers_censored_and_late_entered_lives():
     rng = np.random.default_rng(0)
     lives, entries, ends = np.exp(rng.logistic(10, 0.3, 3000)), rng.uniform(0, 25000, 3000), 45000
-    law = LifeLaw.fit(
+    law = LogLogisticLifetime.fit(
         [
             Span(entry, min(life, ends), life < ends, np.nan, np.nan)
             for life, entry in zip(lives, entries, strict=True)

@@ -38,7 +38,7 @@ def challenge(settings: Settings) -> Findings:
     training = [replace(history, outcome="failed") for history in learning.values()]
     medians, scores = {}, []
     for method in settings.methods or [METHODS["default"]]:
-        seeds = range(settings.seeds if method.recipe else 1)
+        seeds = range(settings.seeds if method.neural else 1)
         models = (fit(training, method, seed=seed, epochs=settings.epochs, device=settings.device) for seed in seeds)
         said = np.array(
             [[model.forecast(history).answer.rul_s_p50 for history in cut.values()] for model in models], float

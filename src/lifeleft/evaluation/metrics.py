@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from lifeleft.forecast.laws import LEVELS
+from lifeleft.forecast.forecaster import LEVELS
 from lifeleft.forecast.results import QUANTILES
 
 LEAD_RECORDINGS = 6
@@ -51,6 +51,15 @@ def prognostic_horizon(left: np.ndarray, predicted: np.ndarray, life: float, *, 
     return float(met[0]) if met.size else np.nan
 
 
+def loss_and_coverage(left_s: np.ndarray, quantiles_s: np.ndarray) -> tuple[float, float]:
+    """Twice the mean pinball loss of ln(time left), and how often the 90% interval holds it; NaN if any is missing."""
+    if np.isnan(quantiles_s).any():
+        return np.nan, np.nan
+    miss = np.log(np.maximum(left_s, 1e-9))[:, None] - np.log(np.maximum(quantiles_s, 1))
+    covered = (quantiles_s[:, 0] <= left_s) & (left_s <= quantiles_s[:, -1])
+    return float(2 * np.maximum(LEVELS * miss, (LEVELS - 1) * miss).mean()), float(covered.mean())
+
+
 def score_life(table: pl.DataFrame) -> dict[str, float]:
     """From the forecast table of a whole life, whose last usable row is the failure.
 
@@ -63,10 +72,7 @@ def score_life(table: pl.DataFrame) -> dict[str, float]:
     left, last, scores = age[-1] - age, len(age) - 1, {}
     for span, shares in _SPANS.items():
         rows = np.minimum(np.round(shares * last).astype(int), last - 1)
-        truth, said = left[rows], quantiles[rows]
-        miss = np.log(np.maximum(truth, 1e-9))[:, None] - np.log(np.maximum(said, 1))
-        scores[f"loss_{span}"] = 2 * np.maximum(LEVELS * miss, (LEVELS - 1) * miss).mean()
-        scores[f"coverage_{span}"] = np.mean((said[:, 0] <= truth) & (truth <= said[:, -1]))
+        scores[f"loss_{span}"], scores[f"coverage_{span}"] = loss_and_coverage(left[rows], quantiles[rows])
     first = next(iter((usable["state"] == "critical").arg_true()), last)
     warned = last - first >= LEAD_RECORDINGS
     median = quantiles[:, len(LEVELS) // 2]
@@ -75,7 +81,7 @@ def score_life(table: pl.DataFrame) -> dict[str, float]:
     scores |= {"mse_s2": plain["mse"], "rmse_s": plain["rmse"], "mae_s": plain["mae"], "r2": plain["r2"]}
     scores |= {
         "phm_score": phm_score(left, median),
-        "alpha_lambda": alpha_lambda(left, median),
+        "alpha_lambda": np.nan if np.isnan(median).any() else alpha_lambda(left, median),
         "horizon_s": prognostic_horizon(left, median, age[-1]),
         "relative_accuracy": relative_accuracy(left, median),
     }

@@ -11,12 +11,12 @@ from lifeleft.condition.limits import Limit
 from lifeleft.condition.verdict import Advice, Cause
 from lifeleft.data import units
 from lifeleft.errors import InputError
-from lifeleft.forecast.evidence import Moment
-from lifeleft.forecast.experience import Experience
+from lifeleft.forecast.experience import ENOUGH_FAILURES, Experience
 
 _USUAL_NOTICE_RECORDINGS = 6
-_FEW_FAILURES = 5
 _USUAL_RISK = 0.2
+# The next failure may show less than any seen so far: by this many interquartile ranges, and at least by this much.
+_MARGIN_IQRS, _LEAST_MARGIN = 0.6, 0.2
 
 
 @dataclass(frozen=True)
@@ -56,23 +56,22 @@ class Policy:
         return (self.risk / _USUAL_RISK) ** 0.125
 
     def advice(
-        self, seen: Assessment, moment: Moment, chance: np.ndarray, experience: Experience, strange: np.ndarray
+        self, seen: Assessment, signs: np.ndarray, chance: np.ndarray, experience: Experience, outside: np.ndarray
     ) -> Advice:
-        """For each recording, from its chance of failing within the notice.
+        """For each recording, from its chance of failing within the notice, and whether it is out of distribution.
 
         Where enough like bearings have failed, their precedent decides. Otherwise too high a chance of failing within
         a notice that the user gave is enough. Either needs a confirmed alarm, but for the precedent in the first day
         of running: a life as short as that ends within minutes of its first sign.
         """
-        guided, alarmed = ~strange & (len(experience.approaches) >= _FEW_FAILURES), seen.alarm >= Alarm.DEGRADING
+        guided, alarmed = ~outside & (len(experience.approaches) >= ENOUGH_FAILURES), seen.alarm >= Alarm.DEGRADING
         causes = np.zeros(len(chance), np.int8)
         if self.notice_s:
             causes[alarmed & ~guided & (chance >= self.risk)] = Cause.RISK
         if guided.any():
-            due = (moment.urgency >= self._precedent(experience)) | (
-                moment.signs["severity"] >= experience.final_severity
-            )
-            causes[guided & moment.degrading & due & (alarmed | (seen.times.watched_s < HOLD_S))] = Cause.PRECEDENT
+            now = experience.covariates(signs)
+            due = (now.urgency >= self._precedent(experience)) | (signs["severity"] >= experience.final_severity)
+            causes[guided & now.worn & due & (alarmed | (seen.times.watched_s < HOLD_S))] = Cause.PRECEDENT
         return Advice(causes, guided)
 
     def _precedent(self, experience: Experience) -> float:
@@ -87,4 +86,4 @@ class Policy:
         if len(shown := [each for each in reached if each > 0]) <= len(reached) / 2:
             return 0.0
         early, low, high = np.quantile(shown, [self.risk, 0.25, 0.75])
-        return early - max(0.6 * (high - low), 0.2)
+        return early - max(_MARGIN_IQRS * (high - low), _LEAST_MARGIN)

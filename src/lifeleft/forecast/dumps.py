@@ -15,8 +15,8 @@ from lifeleft.errors import InputError
 from lifeleft.forecast import first_dumps
 from lifeleft.forecast.alarm import Policy
 from lifeleft.forecast.answers import Narrator
-from lifeleft.forecast.forecaster import Forecaster
 from lifeleft.forecast.notes import DataNotes
+from lifeleft.forecast.prognosis import Prognosis
 from lifeleft.forecast.results import Answer
 from lifeleft.forecast.signs import SignReader
 
@@ -32,7 +32,7 @@ class Memory:
 
     assessor: Assessor
     signs: SignReader
-    forecaster: Forecaster
+    forecaster: Prognosis
     verdict: Verdict
     narrator: Narrator
     notes: DataNotes

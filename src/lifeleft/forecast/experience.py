@@ -1,11 +1,12 @@
 """What the training bearings were like, to tell when another is unlike them, and how they looked near the end."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from lifeleft.forecast.evidence import Moment
-from lifeleft.forecast.laws import Stored
+from lifeleft.forecast.covariates import Covariates
+from lifeleft.forecast.forecaster import Stored
 
 # How far outside the training range each quantity may lie, as a factor, and its name in a message.
 _TOLERANCES = {
@@ -14,7 +15,11 @@ _TOLERANCES = {
     "load_n": (1.25, "load"),
     "spacing_s": (4.0, "time between recordings"),
 }
-_USUAL_FINAL_SEVERITY = float(np.log(5))
+ENOUGH_FAILURES = 5
+"""With fewer, one odd bearing decides."""
+_USUAL_FINAL_SEVERITY = float(np.log(5))  # which counts as one more failure
+_LEAST_FINAL_SEVERITY = float(np.log(2))
+_APPROACH_POINTS = 96
 
 
 class Approach(Stored):
@@ -27,13 +32,15 @@ class Approach(Stored):
 
     @classmethod
     def of(cls, signs: np.ndarray) -> "Approach":
-        back, spacing_s = np.unique(np.geomspace(1, len(signs), 96).round().astype(int)), signs["spacing_s"][-1]
-        moment = Moment(signs, np.full(len(signs), spacing_s), np.empty(0), signs["severity"].max())
+        back, spacing_s = (
+            np.unique(np.geomspace(1, len(signs), _APPROACH_POINTS).round().astype(int)),
+            signs["spacing_s"][-1],
+        )
         return cls(
             left_s=(signs["age_s"][-1] - signs["age_s"][-back]).tolist(),
-            urgency=np.maximum.accumulate(moment.urgency)[-back].tolist(),
+            urgency=np.maximum.accumulate(Experience().covariates(signs).urgency)[-back].tolist(),
             spacing_s=spacing_s,
-            final_severity=moment.final_severity,
+            final_severity=signs["severity"].max(),
         )
 
 
@@ -56,13 +63,27 @@ class Experience(Stored):
     def spacing_s(self) -> float:
         return self.ranges.get("spacing_s", (1.0, 1.0))[0]
 
-    @property
+    @cached_property
     def final_severity(self) -> float:
         """Where health is 0."""
         finals = [approach.final_severity for approach in self.approaches]
-        return max(float(np.median([*finals, _USUAL_FINAL_SEVERITY])), np.log(2))
+        return max(float(np.median([*finals, _USUAL_FINAL_SEVERITY])), _LEAST_FINAL_SEVERITY)
 
-    def strangeness(self, signs: np.ndarray) -> dict[str, np.ndarray]:
+    def covariates(
+        self,
+        signs: np.ndarray,
+        *,
+        fraction: np.ndarray | None = None,
+        past: np.ndarray | None = None,
+        age_known: bool = True,
+    ) -> Covariates:
+        """A first recording has no spacing of its own, and is given that of the training bearings."""
+        if not (spaced := signs["spacing_s"] > 0).all():
+            signs = signs.copy()
+            signs["spacing_s"][~spaced] = self.spacing_s
+        return Covariates(signs, self.final_severity, fraction, past, age_known)
+
+    def out_of_distribution(self, signs: np.ndarray) -> dict[str, np.ndarray]:
         """For each quantity, the recordings at which it is unlike anything in training."""
         found = {}
         for name, (low, high) in self.ranges.items():

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 
@@ -12,19 +13,24 @@ from lifeleft.data.history import History
 from lifeleft.errors import InputError
 from lifeleft.features.extraction import Measurements, measure
 from lifeleft.features.sets import FeatureSet
-from lifeleft.forecast.evidence import FORECASTERS, Moment, Stage
-from lifeleft.forecast.experience import Experience
-from lifeleft.forecast.laws import LifeLaw, ShareLaw, Span
-from lifeleft.forecast.methods import Method, Recipe, method_of
-from lifeleft.forecast.model import Knowledge, Model
+from lifeleft.forecast.aft import AFT, Life, evenly
+from lifeleft.forecast.covariates import Covariates
+from lifeleft.forecast.experience import ENOUGH_FAILURES, Experience
+from lifeleft.forecast.fitted import Knowledge, Learned
+from lifeleft.forecast.forecaster import Examples, PredictiveDistribution
+from lifeleft.forecast.lifetime import LogLogisticLifetime, Span
+from lifeleft.forecast.methods import Method, method_of
+from lifeleft.forecast.model import Model
 from lifeleft.forecast.monitor import Monitor, check_timed
-from lifeleft.forecast.network import Network, require_nets
+from lifeleft.forecast.network import Network, Recipe, require_nets
+from lifeleft.forecast.past import look_back
+from lifeleft.forecast.prior import PRIOR, VAGUE
 
 MIN_RECORDINGS = 10
 CALIBRATION_FOLDS = 3
-_SAMPLES = 60  # recordings taken from each stage of each life
-# A stage weighs its share of the life to this power: brief final stages still count, though less than long ones.
-_STAGE_WEIGHT = 0.3
+_EXAMPLES_A_LIFE, _LEAST_A_LIFE, _MOST_EXAMPLES = 150, 6, 30_000  # so that a fleet, too, trains in seconds
+_END, _END_EXAMPLES = 0.9, 1 / 3  # decisions are made in the last tenth of a life, so it gives a third as many again
+_SUREST = 0.99  # a life that has outlasted its whole forecast is drawn from beyond this quantile
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,11 @@ class Observed:
     @property
     def failed(self) -> bool:
         return self.history.outcome == "failed"
+
+    @property
+    def span(self) -> Span:
+        first, last = self.signs[0], self.signs[-1]
+        return Span(first["age_s"], last["age_s"] + last["spacing_s"], self.failed, last["rpm"], last["load_n"])
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -105,16 +116,17 @@ def fit(
     seed: int = 0,
     epochs: int | None = None,
     device: str = "auto",
+    from_prior: bool = False,
 ) -> Model:
-    """A model from histories whose outcomes are all declared."""
+    """A model from histories whose outcomes are all declared; see `fit_observed`."""
     ready = prepared(method_of(method), histories, epochs=epochs, device=device)
     lives = [Observed.of(each, ready.recipe.features if ready.recipe else None) for each in histories]
-    return fit_observed(lives, ready, seed=seed, device=device)
+    return fit_observed(lives, ready, seed=seed, epochs=epochs, device=device, from_prior=from_prior)
 
 
 def prepared(method: Method, training: Sequence[History], *, epochs: int | None, device: str) -> Method:
     """The method with its features tuned to the training histories. What cannot work is refused before it is slow."""
-    if method.recipe is None:
+    if not method.neural:
         return method
     if epochs is not None and epochs < 1:
         raise InputError(f"--epochs must be at least 1, not {epochs}")
@@ -123,46 +135,53 @@ def prepared(method: Method, training: Sequence[History], *, epochs: int | None,
         raise InputError(
             f"{method.name} learns from failures, and none of the histories failed; use the default method"
         )
+    if method.recipe is None:
+        return method
     features = method.recipe.features.prepared(failed)
     return replace(method, recipe=replace(method.recipe, features=features, epochs=epochs or method.recipe.epochs))
 
 
-def fit_observed(lives: Sequence[Observed], method: Method, *, seed: int = 0, device: str = "auto") -> Model:
+def fit_observed(
+    lives: Sequence[Observed],
+    method: Method,
+    *,
+    seed: int = 0,
+    epochs: int | None = None,
+    device: str = "auto",
+    from_prior: bool = False,
+) -> Model:
+    """`from_prior` lets a model of too few failures start from `PRIOR`, which no model that is to be scored may do."""
     if not (lives := [life for life in lives if len(life.signs) > 1]):
         raise InputError("there is no history of more than one usable recording to train on")
     refuse_twins(lives)
     aged = [life for life in lives if not np.isnan(life.history.asset.age_s or 0)]
-    spans = [
-        Span(s["age_s"][0], s["age_s"][-1] + s["spacing_s"][-1], life.failed, s["rpm"][-1], s["load_n"][-1])
-        for life in aged
-        for s in [life.signs]
-    ]
-    life_law = LifeLaw.fit(spans) if any(span.failed for span in spans) else None
-    if method.forecaster == "age" and life_law is None:
-        raise InputError("the age method needs a failed history whose age is known")
+    lifetime = LogLogisticLifetime.fit([life.span for life in aged]) if any(life.failed for life in aged) else None
+    if not (lifetime or method.aft.regressions):
+        raise InputError(f"the {method.name} method needs a failed history whose age is known")
     declared = all(life.history.asset.age_s is not None for life in aged)
     experience = Experience.of([life.signs for life in lives], [life.failed for life in lives], ages_declared=declared)
-    network, calibrating, fractions = None, list(lives), [np.empty(0)] * len(lives)
-    validation = "Not validated."
+    plain = [Life(experience.covariates(life.signs), life.failed) for life in lives]
+    few = sum(life.failed for life in lives) < ENOUGH_FAILURES
+    fallback = (PRIOR if few and from_prior else VAGUE).updated(plain)
+    network, learned, validation = None, None, "Not validated."
     if method.recipe:
         network, calibrating, fractions, validation = _fit_networks(lives, method.recipe, seed, device)
-    moments = [
-        Moment(
-            life.signs,
-            np.where(life.signs["spacing_s"] > 0, life.signs["spacing_s"], experience.spacing_s),
-            fraction,
-            experience.final_severity,
-        )
-        for life, fraction in zip(calibrating, fractions, strict=True)
-    ]
+        calibration = [
+            Life(experience.covariates(life.signs, fraction=fraction), life.failed)
+            for life, fraction in zip(calibrating, fractions, strict=True)
+        ]
+        aft = method.aft.updated(calibration, lifetime)
+    else:
+        aft = method.aft.updated(plain, lifetime)
+    if method.learner and few:
+        aft = aft.model_copy(update={"regressions": aft.regressions + fallback.regressions})
+    if method.learner and (method.learner.neural or not few):
+        learned = method.learner.fit(_examples(plain, aft, seed), seed=seed, epochs=epochs, device=device)
     knowledge = Knowledge(
         method=method.name,
-        forecaster=method.forecaster,
-        life=life_law,
-        shares=[
-            _fit_stage(stage, moments, [life.failed for life in calibrating])
-            for stage in FORECASTERS[method.forecaster]
-        ],
+        aft=aft,
+        learned=cast(Learned | None, learned),
+        fallback=fallback,
         experience=experience,
         trained_on={life.history.name: life.history.outcome or "" for life in lives},
         validation=validation,
@@ -170,16 +189,29 @@ def fit_observed(lives: Sequence[Observed], method: Method, *, seed: int = 0, de
     return Model(knowledge, network)
 
 
-def _fit_stage(stage: Stage, moments: Sequence[Moment], failed: Sequence[bool]) -> ShareLaw:
-    samples = []
-    for moment, ended in zip(moments, failed, strict=True):
-        left_s = moment.signs["age_s"][-1] - moment.signs["age_s"]
-        if (rows := np.flatnonzero(stage.applies(moment) & (left_s > 0))).size:
-            weight = (len(rows) / len(left_s)) ** _STAGE_WEIGHT / _SAMPLES
-            rows = rows[((np.arange(_SAMPLES) + 0.5) / _SAMPLES * len(rows)).astype(int)]
-            z = np.log(left_s[rows] / moment.age_s[rows])
-            samples.append((stage.evidence(moment)[rows], z, np.full(_SAMPLES, ended), np.full(_SAMPLES, weight)))
-    return stage.prior.updated(*map(np.concatenate, zip(*samples, strict=True))) if samples else stage.prior
+def _examples(lives: Sequence[Life], aft: AFT, seed: int) -> Examples:
+    """Recordings spread evenly over each life.
+
+    A life that has not failed counts too: its time left is drawn from the AFT model's distribution, beyond what it
+    is known to have lasted.
+    """
+    count = min(_EXAMPLES_A_LIFE, max(_LEAST_A_LIFE, _MOST_EXAMPLES // len(lives)))
+    rng, parts, zs = np.random.default_rng(seed), [], []
+    for life in lives:
+        z = life.z
+        if not (usable := np.flatnonzero(np.isfinite(z))).size:
+            continue
+        rows = evenly(usable, count)
+        if life.failed:
+            rows = np.append(rows, evenly(usable[int(_END * len(usable)) :], round(_END_EXAMPLES * count)))
+        part, z = replace(life.covariates[rows], past=look_back(life.covariates.signs, [])[rows]), z[rows]
+        if not life.failed:
+            predictive = PredictiveDistribution(aft.quantiles(part))
+            outlasted = np.minimum(predictive.cdf(z), _SUREST)
+            z = np.maximum(z, predictive.ppf(outlasted + (1 - outlasted) * rng.uniform(1 - _SUREST, _SUREST, len(z))))
+        parts.append(part)
+        zs.append(z)
+    return Examples(Covariates.joined(parts), np.concatenate(zs))
 
 
 def _fit_networks(

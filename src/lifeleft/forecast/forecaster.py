@@ -1,68 +1,83 @@
-"""The time left at each recording, and whether that calls for replacement."""
+"""What every forecaster does, and the predictive distribution that it gives."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict
 
-from lifeleft.condition.assessment import Assessment
-from lifeleft.condition.confirmation import Alarm
-from lifeleft.condition.verdict import Advice
-from lifeleft.data.history import Asset
-from lifeleft.features.extraction import Measurements
-from lifeleft.forecast.alarm import Policy
-from lifeleft.forecast.answers import Outlook
-from lifeleft.forecast.evidence import Moment
-from lifeleft.forecast.laws import Belief
-from lifeleft.forecast.model import Model
-from lifeleft.forecast.network import Network
-from lifeleft.forecast.results import QUANTILES
+from lifeleft.forecast.covariates import Covariates
+
+LEVELS = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+LOGITS = np.log(LEVELS / (1 - LEVELS))
+"""The quantiles of the standard logistic distribution."""
+_LEAST_GAP = 0.01  # between log quantiles, so that the distribution has a density
 
 
-@dataclass
-class Forecaster:
-    """With what a network must remember between batches."""
+class Stored(BaseModel):
+    """Part of a model file."""
 
-    inputs: list[list[float]] = field(default_factory=list)
-    fraction: float | None = None
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
 
-    def update(
-        self,
-        model: Model,
-        asset: Asset,
-        policy: Policy,
-        seen: Assessment,
-        signs: np.ndarray,
-        measurements: Measurements,
-    ) -> tuple[Outlook, Advice, list[str]]:
-        """Also gives the ways in which the bearing is now unlike those that the model learned from."""
-        experience, count = model.knowledge.experience, len(signs)
-        spacing_s = np.where(signs["spacing_s"] > 0, signs["spacing_s"], experience.spacing_s)
-        fraction = self._fractions(model.network, measurements, seen.usable) if model.network else None
-        moment = Moment(signs, spacing_s, np.empty(0) if fraction is None else fraction, experience.final_severity)
-        strangeness = experience.strangeness(signs)
-        strange = np.any([np.zeros(count, bool), *strangeness.values()], axis=0)
-        quantiles, chances = np.full((len(QUANTILES), count), np.nan), np.full((2, count), np.nan)
-        # With no model, only an alarm gives a forecast: a fainter change is as often the machine's duty.
-        if (told := np.flatnonzero((seen.alarm >= Alarm.DEGRADING) | model.trained)).size:
-            belief = Belief(*(column[told] for column in model.belief(moment, asset, strange)))
-            found = belief.summary(np.tile([policy.notice_s or 1.0, policy.horizon_s or 1.0], (len(told), 1)))
-            quantiles[:, told], chances[:, told] = found[0].T, found[1].T
-        health = np.where(seen.usable, (1 - signs["severity"] / experience.final_severity).clip(0, 1), np.nan)
-        return (
-            Outlook(quantiles, chances[0], chances[1], health, fraction),
-            policy.advice(seen, moment, chances[0], experience, strange),
-            [words for words, rows in strangeness.items() if rows[-1]],
-        )
 
-    def _fractions(self, network: Network, measurements: Measurements, usable: np.ndarray) -> np.ndarray:
-        """The network's output at each recording's last row. An unusable recording repeats the one before."""
-        outputs, windows = (
-            np.array([np.nan if self.fraction is None else self.fraction]),
-            measurements.recordings["windows"],
-        )
-        if (windows * usable).any():
-            past = np.reshape(self.inputs, (-1, network.width))
-            inputs = np.concatenate([past, network.recipe.inputs.live(measurements.rows_of(usable))])
-            outputs = np.append(outputs, network(inputs, known=len(past)))
-            self.inputs, self.fraction = inputs[-network.recipe.steps :].tolist(), float(outputs[-1])
-        return outputs[(windows * usable).cumsum()]
+class Forecaster(Protocol):
+    """From the covariates at each recording to the time left.
+
+    All forecasters describe z = ln(time left / age), which has no unit. With no evidence, now is equally likely to
+    be any share of the life, and z is standard logistic.
+    """
+
+    def quantiles(self, covariates: Covariates) -> np.ndarray:
+        """Of z, shaped (recording, `LEVELS`). Each row depends on that recording's covariates alone."""
+
+
+class Examples(NamedTuple):
+    """Recordings to learn from, each with its z."""
+
+    covariates: Covariates
+    z: np.ndarray
+
+
+class Learner(Protocol):
+    """Makes a forecaster that assumes no shape of distribution, and so needs several failures."""
+
+    @property
+    def neural(self) -> bool:
+        """Whether it needs PyTorch, and so takes epochs and a device."""
+
+    def fit(self, examples: Examples, *, seed: int, epochs: int | None, device: str) -> Forecaster: ...
+
+
+class PredictiveDistribution:
+    """Of z at each recording: logistic between neighbouring quantiles, and beyond the outer ones.
+
+    Parameters
+    ----------
+    quantiles : ndarray
+        Shaped (recording, `LEVELS`).
+
+    Examples
+    --------
+    >>> PredictiveDistribution(LOGITS[None]).cdf(np.zeros(1)).round(3)
+    array([0.5])
+    """
+
+    def __init__(self, quantiles: np.ndarray) -> None:
+        gaps = _LEAST_GAP * np.arange(len(LEVELS))
+        self.quantiles = np.maximum.accumulate(quantiles - gaps, axis=1) + gaps
+
+    def cdf(self, z: np.ndarray) -> np.ndarray:
+        """For each recording, the chance of a value below this one."""
+        piece = (self.quantiles[:, 1:-1] < z[:, None]).sum(axis=1)
+        low, slope = self._piece(piece)
+        return (1 + np.tanh((LOGITS[piece] + (z - low) / slope) / 2)) / 2
+
+    def ppf(self, chance: np.ndarray) -> np.ndarray:
+        """The inverse of `cdf`."""
+        piece = np.searchsorted(LEVELS[1:-1], chance)
+        low, slope = self._piece(piece)
+        return low + slope * (np.log(chance / (1 - chance)) - LOGITS[piece])
+
+    def _piece(self, piece: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.arange(len(piece))
+        low, high = self.quantiles[rows, piece], self.quantiles[rows, piece + 1]
+        return low, (high - low) / np.diff(LOGITS)[piece]

@@ -1,4 +1,4 @@
-"""The methods: each is a recipe of a forecaster and, for a network, its features, inputs and training."""
+"""The methods: each is an AFT model to start from, and a second forecaster or a paper's network to train."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,37 +7,56 @@ from typing import Any
 import numpy as np
 
 from lifeleft.errors import InputError
-from lifeleft.features.sets import AmplitudeFeatures, CustomFeatures, EntropyFeatures, FeatureSet, MixedFeatures
-from lifeleft.forecast.inputs import FusedInputs, Inputs, SelectedInputs
+from lifeleft.features.sets import CustomFeatures, EntropyFeatures, FeatureSet, MixedFeatures
+from lifeleft.forecast.aft import AFT, Regression
+from lifeleft.forecast.forecaster import Learner
+from lifeleft.forecast.forest import ForestLearner
+from lifeleft.forecast.inputs import FusedInputs, SelectedInputs
+from lifeleft.forecast.network import Recipe
+from lifeleft.forecast.quantile_network import NetworkLearner
 
-
-@dataclass(frozen=True)
-class Recipe:
-    features: FeatureSet
-    inputs: Inputs
-    architecture: str | Callable[[int, int], Any]
-    """A name in `nets.ARCHITECTURES`, or a function from (steps, features) to a torch module."""
-    steps: int
-    batch_size: int
-    learning_rate: float
-    epochs: int = 100
-    averaged_share: float = 0.0
-    members: int = 1
-    clipped: bool = False
+__all__ = ["METHODS", "Method", "Recipe", "custom_method", "method_of"]
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
-    forecaster: str
-    """A key of `evidence.FORECASTERS`."""
+    aft: AFT
+    """Its regressions say what it reads, and are the priors of those that it fits."""
     recipe: Recipe | None = None
+    """A paper's network, whose output is then a covariate."""
+    learner: Learner | None = None
+    """Makes a second forecaster, where there are failures enough."""
+
+    @property
+    def neural(self) -> bool:
+        """Whether it trains networks, and so takes epochs and gives another model for each seed."""
+        return bool(self.recipe or (self.learner and self.learner.neural))
 
     def network_recipe(self) -> Recipe:
         if self.recipe is None:
-            raise InputError(f"this needs a method with a network, such as tcnmabg, and {self.name} has none")
+            raise InputError(f"this needs one of the papers' methods, such as tcnmabg, and {self.name} is none")
         return self.recipe
 
+
+# Time left shrinks as the level rises, and the faster it has been rising.
+_WEAR = AFT(
+    regressions=tuple(
+        Regression(phase=phase, covariates=("severity", "log_doubling_share"), coefficients=(1.0, -0.8, 0.6))
+        for phase in ("gradual", "stepped")
+    )
+)
+_TREND = AFT(
+    regressions=(Regression(phase="worn", covariates=("log_trend_share",), coefficients=(0.0, 1.0)),), survival=True
+)
+# From a network's output p, time left is age * p / (1 - p) for a linear label, and time since onset * p / (1 - p) for
+# a piecewise one. Both are linear in these two covariates, so one conversion serves either label.
+_FRACTION = AFT(
+    regressions=(
+        Regression(phase="worn", covariates=("logit_fraction", "log_onset_share"), coefficients=(0.0, 0.2, 0.6)),
+    ),
+    survival=True,
+)
 
 _CAO = Recipe(MixedFeatures(), SelectedInputs(), "tcnmabg", steps=30, batch_size=64, learning_rate=0.001)
 # The paper's samples have the shape (1, 12). Twelve LLE coordinates did better than twelve steps of one.
@@ -49,20 +68,17 @@ _RECIPES = {
         for n in ("tcnmabg", "tcn", "tcn-ma", "tcn-bigru", "rnn", "gru", "lstm", "bilstm")
     },
     **{n: replace(_MFPE, architecture=n) for n in ("macnn", "mcnn", "cnn", "attention-cnn")},
-    "tcnmabg-plus": replace(
-        _CAO,
-        features=AmplitudeFeatures(),
-        epochs=10,
-        averaged_share=0.5,
-        members=5,
-        clipped=True,
-    ),
 }
 METHODS = {
-    "default": Method("default", "stages"),
-    "age": Method("age", "age"),
-    "trend": Method("trend", "trend"),
-    **{name: Method(name, "network", recipe) for name, recipe in _RECIPES.items()},
+    method.name: method
+    for method in (
+        Method("default", _WEAR, learner=ForestLearner()),
+        Method("age", AFT(survival=True)),
+        Method("trend", _TREND),
+        *(Method(name, _FRACTION, recipe) for name, recipe in _RECIPES.items()),
+        Method("tcnmabg-plus", _WEAR, learner=NetworkLearner("tcnmabg", learning_rate=0.004)),
+        Method("macnn-plus", _WEAR, learner=NetworkLearner("macnn", learning_rate=0.002)),
+    )
 }
 
 
@@ -92,4 +108,4 @@ def custom_method(
         raise InputError(f"{name} is taken; a custom method needs a name of its own")
     if features:
         changes["features"] = features if isinstance(features, FeatureSet) else CustomFeatures(function=features)
-    return Method(name, "network", replace(recipe, architecture=network or recipe.architecture, **changes))
+    return Method(name, _FRACTION, replace(recipe, architecture=network or recipe.architecture, **changes))

@@ -1,105 +1,103 @@
-"""A trained model, and what it believes at each recording."""
+"""A model, as its user sees it."""
 
 import os
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from collections.abc import Sequence
 
 from lifeleft.data.history import Asset, History
-from lifeleft.forecast.evidence import FORECASTERS, UNTRAINED, Moment
-from lifeleft.forecast.experience import Experience
-from lifeleft.forecast.laws import Belief, LifeLaw, ShareLaw, Stored
+from lifeleft.forecast import model_file
+from lifeleft.forecast.alarm import Policy
+from lifeleft.forecast.fitted import FittedModel
 from lifeleft.forecast.methods import Method
-from lifeleft.forecast.network import Network
-
-if TYPE_CHECKING:
-    from lifeleft.forecast.monitor import Monitor
-    from lifeleft.forecast.results import Forecast
-
-_STRANGE_WIDENING = 1.25
+from lifeleft.forecast.monitor import Monitor
+from lifeleft.forecast.results import Forecast
 
 
-class Knowledge(Stored):
-    """All of a model but its network."""
+class Model(FittedModel):
+    """Gives the time left. It comes from `train` or `load`.
 
-    method: str = "none"
-    forecaster: str = "stages"
-    life: LifeLaw | None = None
-    shares: list[ShareLaw] = UNTRAINED
-    experience: Experience = Experience()
-    trained_on: dict[str, str] = {}  # noqa: RUF012  (pydantic copies defaults)
-    """The outcome of each training history."""
-    validation: str = (
-        "No model: the forecast rests on the bearing's own baseline and pace, and on how public test bearings wore out."
-    )
+    `Model()` is no model at all: it judges a bearing by its own baseline, and forecasts only under an alarm.
 
-
-@dataclass(frozen=True)
-class Model:
-    """`Model()` is no model at all: it judges a bearing by its own baseline, and forecasts only once it degrades."""
-
-    knowledge: Knowledge = field(default_factory=Knowledge)
-    network: Network | None = None
+    Examples
+    --------
+    >>> import lifeleft
+    >>> lifeleft.Model().forecast(lifeleft.simulate(0, samples=2048), notice="12h").answer.action
+    'replace'
+    """
 
     def __repr__(self) -> str:
         return f"Model({self.method!r}, trained on {len(self.knowledge.trained_on)} histories)"
 
-    @property
-    def method(self) -> str:
-        return self.knowledge.method
+    def monitor(
+        self,
+        asset: Asset | None = None,
+        *,
+        notice: float | str | None = None,
+        failure_cost: float = 10.0,
+        horizon: float | str | None = None,
+        limit: str | Sequence[str] | None = None,
+    ) -> Monitor:
+        """A monitor for one bearing, to be given its recordings as they come.
 
-    @property
-    def trained(self) -> bool:
-        return bool(self.knowledge.trained_on)
+        Parameters
+        ----------
+        asset : Asset, optional
+            What is known of the bearing; by default that of the first history that it is given.
+        notice : float or str, optional
+            The lead needed to replace a bearing, in seconds of running or as text such as "7d".
+        failure_cost : float
+            What a failure costs, in planned replacements. A higher cost brings `critical` forward.
+        horizon : float or str, optional
+            Also give the chance of failing within this running time.
+        limit : str or sequence of str, optional
+            Your own limits, such as "7.1mm/s", "5g" or "90C". The time until one is reached is given too.
 
-    def monitor(self, asset: Asset | None = None, **policy: Any) -> "Monitor":
-        """A monitor for one bearing. The options are `notice`, `failure_cost` and `horizon`."""
-        from lifeleft.forecast.alarm import Policy
-        from lifeleft.forecast.monitor import Monitor
+        Returns
+        -------
+        Monitor
+        """
+        return Monitor(self, asset, Policy.parse(notice, failure_cost, horizon, limit))
 
-        return Monitor(self, asset, Policy.parse(**policy))
+    def forecast(
+        self,
+        history: History,
+        *,
+        notice: float | str | None = None,
+        failure_cost: float = 10.0,
+        horizon: float | str | None = None,
+        limit: str | Sequence[str] | None = None,
+    ) -> Forecast:
+        """The forecast at every recording of a history, each from that recording and earlier ones alone.
 
-    def forecast(self, history: History, **policy: Any) -> "Forecast":
-        """The forecast at every recording of a history, each from that recording and earlier ones alone."""
-        return self.monitor(**policy).update(history)
+        Parameters
+        ----------
+        history : History
+            One bearing's life so far.
+        notice, failure_cost, horizon, limit
+            As for `monitor`.
+
+        Returns
+        -------
+        Forecast
+        """
+        return self.monitor(notice=notice, failure_cost=failure_cost, horizon=horizon, limit=limit).update(history)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        from lifeleft.forecast.model_file import write
-
-        write(path, self.knowledge, self.network)
-
-    def knows_life_of(self, asset: Asset) -> bool:
-        """An age taken to be 0 compares only with training ages that were also taken so."""
-        if self.knowledge.life is None or (asset.age_s is not None and np.isnan(asset.age_s)):
-            return False
-        return (
-            asset.age_s is not None
-            or not self.knowledge.experience.ages_declared
-            or self.knowledge.forecaster != "stages"
-        )
-
-    def belief(self, moment: Moment, asset: Asset, strange: np.ndarray) -> Belief:
-        """For a strange bearing the laws widen, and neither the life law nor a network is relied on."""
-        known, count = self.knowledge, len(moment.signs)
-        location, scale, changed = np.zeros(count), np.ones(count), np.zeros(count, bool)
-        for stage, law in zip(FORECASTERS[known.forecaster], known.shares, strict=True):
-            if (rows := stage.applies(moment)).any():
-                evidence, odd = stage.evidence(moment)[rows], strange[rows]
-                unsure = stage.prior if self.network else law
-                location[rows] = np.where(odd, evidence @ unsure.coefficients, evidence @ law.coefficients)
-                scale[rows], changed[rows] = np.where(odd, max(law.scale, stage.prior.scale), law.scale), True
-        life_location, life_scale = np.zeros(count), np.full(count, np.inf)
-        if known.life and self.knows_life_of(asset):
-            life_location, life_scale = known.life.at(moment.signs["rpm"], moment.signs["load_n"])
-        scale[strange], life_scale[strange] = scale[strange] * _STRANGE_WIDENING, np.inf
-        return Belief(
-            moment.age_s, location, scale, life_location, life_scale, ~changed & (known.forecaster != "stages")
-        )
+        """Write the model file, atomically."""
+        model_file.write(path, self.knowledge, self.network)
 
 
 def load(path: str | os.PathLike[str], *, method: Method | None = None) -> Model:
-    """Open a model file. It is data, so this runs no code. A custom method must be passed in again."""
-    from lifeleft.forecast.model_file import read
+    """Open a model file. It is data, so this runs no code.
 
-    return Model(*read(path, method))
+    Parameters
+    ----------
+    path : str or path
+        From `Model.save` or `lifeleft train`, of this release or an earlier one.
+    method : Method, optional
+        The `custom_method` that it was trained with, if that has code of your own.
+
+    Returns
+    -------
+    Model
+    """
+    return Model(*model_file.read(path, method))

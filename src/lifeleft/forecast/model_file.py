@@ -15,11 +15,10 @@ from safetensors.numpy import save
 from lifeleft.errors import ModelFileError
 from lifeleft.features.sets import AmplitudeFeatures, CustomFeatures, EntropyFeatures, MixedFeatures
 from lifeleft.files import write_atomically
-from lifeleft.forecast.evidence import FORECASTERS
+from lifeleft.forecast.fitted import Knowledge
 from lifeleft.forecast.inputs import FusedInputs, IndicatorInputs, ScaledInputs, SelectedInputs
-from lifeleft.forecast.methods import Method, Recipe
-from lifeleft.forecast.model import Knowledge
-from lifeleft.forecast.network import Network
+from lifeleft.forecast.methods import Method
+from lifeleft.forecast.network import Network, Recipe
 
 FORMAT = 2
 MAX_BYTES = 2**30
@@ -27,6 +26,14 @@ _FEATURES = {each.kind: each for each in (MixedFeatures, AmplitudeFeatures, Entr
 _INPUTS = {each.kind: each for each in (SelectedInputs, IndicatorInputs, FusedInputs, ScaledInputs)}
 # Settings that format 1 did not store, by the kind of features or inputs, as its models were trained.
 _FORMAT_1_SETTINGS = {"entropy": {"padded": True}, "selected": {"one_direction": False}}
+# What format 1 called its forecasters, with the phase and the covariates of each regression.
+_FORMAT_1_REGRESSIONS: dict[str, list[tuple[str, tuple[str, ...]]]] = {
+    "stages": [("gradual", ("severity", "log_onset_share")), ("stepped", ("severity", "log_step_share"))],
+    "network": [("worn", ("logit_fraction", "log_onset_share"))],
+    "trend": [("worn", ("log_trend_share",))],
+    "age": [],
+}
+_LEARNED = "learned/"
 
 
 def _checksum(manifest: str, arrays: dict[str, np.ndarray]) -> str:
@@ -60,6 +67,8 @@ def write(path: str | os.PathLike[str], knowledge: Knowledge, network: Network |
             for member, weights in enumerate(network.weights)
             for name, value in weights.items()
         }
+    if knowledge.learned:
+        arrays |= {_LEARNED + name: value for name, value in knowledge.learned.arrays.items()}
     arrays = {name: np.array(value, order="C") for name, value in arrays.items()}
     manifest = json.dumps(described)
     # One entry, since safetensors orders several at random and the same model should be the same file.
@@ -83,11 +92,10 @@ def read(path: str | os.PathLike[str], method: Method | None) -> tuple[Knowledge
         if _checksum(header["manifest"], arrays) != header["sha256"]:
             raise ValueError("checksum")
         described = json.loads(header["manifest"])
-        knowledge = Knowledge.model_validate(described["knowledge"])
-        if [len(law.coefficients) for law in knowledge.shares] != [
-            len(s.prior.coefficients) for s in FORECASTERS[knowledge.forecaster]
-        ]:
-            raise ValueError("shares")
+        known = _from_format_1(described["knowledge"]) if header["format"] == 1 else described["knowledge"]
+        if known.get("learned"):
+            known["learned"]["arrays"] = _under(_LEARNED, arrays)
+        knowledge = Knowledge.model_validate(known)
         if not (stored := described["network"]):
             return knowledge, None
         if header["format"] == 1:
@@ -105,15 +113,26 @@ def read(path: str | os.PathLike[str], method: Method | None) -> tuple[Knowledge
         raise ModelFileError(f"{path}: it is damaged or is no lifeleft model; copy it again, or train anew") from None
 
 
-def _network(stored: dict[str, Any], arrays: dict[str, np.ndarray], given: Recipe | None) -> Network:
-    def under(prefix: object) -> dict[str, Any]:
-        return {name.partition("/")[2]: value for name, value in arrays.items() if name.startswith(f"{prefix}/")}
+def _from_format_1(known: dict[str, Any]) -> dict[str, Any]:
+    name = known.pop("forecaster")
+    regressions = [
+        {"phase": phase, "covariates": covariates, **fitted}
+        for (phase, covariates), fitted in zip(_FORMAT_1_REGRESSIONS[name], known.pop("shares"), strict=True)
+    ]
+    aft = {"regressions": regressions, "lifetime": known.pop("life"), "survival": name != "stages"}
+    return known | {"aft": aft}
 
+
+def _under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    return {name.removeprefix(prefix): value for name, value in arrays.items() if name.startswith(prefix)}
+
+
+def _network(stored: dict[str, Any], arrays: dict[str, np.ndarray], given: Recipe | None) -> Network:
     kind = stored["features"].pop("kind")
     if given and kind == CustomFeatures.kind:
         features = replace(given.features, **stored["features"] | {"channels": tuple(stored["features"]["channels"])})
     else:
         features = TypeAdapter(_FEATURES[kind]).validate_python(stored["features"])
-    inputs = _INPUTS[stored["inputs"].pop("kind")](**stored["inputs"], **under("inputs"))
+    inputs = _INPUTS[stored["inputs"].pop("kind")](**stored["inputs"], **_under("inputs/", arrays))
     recipe = Recipe(features, inputs, **{"architecture": given and given.architecture, **stored["recipe"]})
-    return Network(recipe, [under(member) for member in range(recipe.members)], stored["width"])
+    return Network(recipe, [_under(f"{member}/", arrays) for member in range(recipe.members)], stored["width"])

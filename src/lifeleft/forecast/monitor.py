@@ -16,9 +16,9 @@ from lifeleft.features.extraction import Measurements, measure
 from lifeleft.forecast import answers, dumps, notes
 from lifeleft.forecast.alarm import Policy
 from lifeleft.forecast.answers import Batch, Narrator
-from lifeleft.forecast.forecaster import Forecaster
-from lifeleft.forecast.model import Model
+from lifeleft.forecast.fitted import FittedModel
 from lifeleft.forecast.notes import DataNotes
+from lifeleft.forecast.prognosis import Prognosis
 from lifeleft.forecast.results import Answer, Forecast
 from lifeleft.forecast.signs import SignReader
 
@@ -48,7 +48,7 @@ class Monitor:
         As of the last update.
     """
 
-    def __init__(self, model: Model, asset: Asset | None = None, policy: Policy | None = None) -> None:
+    def __init__(self, model: FittedModel, asset: Asset | None = None, policy: Policy | None = None) -> None:
         self.model, self.asset, self.policy = model, asset, policy or Policy()
         self.answer = Answer()
         self._memory: dumps.Memory | None = None
@@ -87,7 +87,7 @@ class Monitor:
         return dumps.Memory(
             assessor=Assessor(asset, self.policy.limits, self.policy.caution),
             signs=SignReader(first_age_s=float(np.nan_to_num(asset.age_s or 0.0))),
-            forecaster=Forecaster(),
+            forecaster=Prognosis(),
             verdict=Verdict(),
             narrator=Narrator(),
             notes=DataNotes(),
@@ -120,7 +120,7 @@ class Monitor:
         return dumps.write(self.asset, self.policy, self._memory)
 
     @classmethod
-    def restore(cls, model: Model, dumped: str) -> "Monitor":
+    def restore(cls, model: FittedModel, dumped: str) -> "Monitor":
         """A monitor that goes on where another left off.
 
         Parameters

@@ -11,7 +11,25 @@ import numpy as np
 
 from lifeleft import nets, progress
 from lifeleft.errors import MissingExtraError
-from lifeleft.forecast.methods import Recipe
+from lifeleft.features.sets import FeatureSet
+from lifeleft.forecast.inputs import Inputs
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A paper's pipeline: features of the waveforms, inputs and labels from those, a network, and its training."""
+
+    features: FeatureSet
+    inputs: Inputs
+    architecture: str | Callable[[int, int], Any]
+    """A name in `nets.ARCHITECTURES`, or a function from (steps, features) to a torch module."""
+    steps: int
+    batch_size: int
+    learning_rate: float
+    epochs: int = 100
+    averaged_share: float = 0.0
+    members: int = 1
+    clipped: bool = False
 
 
 def require_nets() -> ModuleType:

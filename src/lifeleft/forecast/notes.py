@@ -12,7 +12,7 @@ from lifeleft.errors import InputError
 from lifeleft.features import quality
 from lifeleft.features.extraction import Measurements
 from lifeleft.forecast import reasons
-from lifeleft.forecast.model import Model
+from lifeleft.forecast.fitted import FittedModel
 
 _OTHER_UNIT = 5.0  # times outside the training levels; g and m/s² differ by 9.8
 _MOST_NAMED = 10  # damaged files
@@ -20,20 +20,20 @@ _DROP = np.log(0.5)  # a new bearing, or a loose sensor
 _LASTING_DROP = 10  # recordings
 
 
-def unit_doubt(model: Model, asset: Asset, baseline_g: float) -> str | None:
+def unit_doubt(model: FittedModel, asset: Asset, baseline_g: float) -> str | None:
     low, high = model.knowledge.experience.ranges.get("baseline_g", (0, np.inf))
     if asset.unit_known or not (baseline_g > _OTHER_UNIT * high or baseline_g < low / _OTHER_UNIT):
         return None
     return f"its level is {baseline_g:.3g} and the model's bearings began at {low:.3g} to {high:.3g} g; give its --unit"
 
 
-def check_unit(model: Model, asset: Asset, name: str, baselines_g: np.ndarray) -> None:
+def check_unit(model: FittedModel, asset: Asset, name: str, baselines_g: np.ndarray) -> None:
     """A network reads absolute levels, so a level plainly in another unit would give a wrong forecast."""
     if model.network and baselines_g.size and (doubt := unit_doubt(model, asset, baselines_g[0])):
         raise InputError(f"{name}: {doubt}")
 
 
-def model_notes(model: Model, asset: Asset, baseline_g: float, unlike: list[str]) -> list[str]:
+def model_notes(model: FittedModel, asset: Asset, baseline_g: float, unlike: list[str]) -> list[str]:
     notes = []
     if unlike:
         notes.append(f"its {' and '.join(unlike)} is unlike anything in training, so the interval is wider")

@@ -1,6 +1,6 @@
 """What the forecasters read of an assessment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,12 +10,22 @@ from lifeleft.condition.confirmation import Alarm
 from lifeleft.condition.rules import Kind
 from lifeleft.condition.states import held
 from lifeleft.data.indicators import Quantity
+from lifeleft.forecast.past import doubling
 
+_TIMES = ("age_s", "spacing_s", "onset_s", "step_s", "alarm_s", "doubling_s")
 SIGNS = np.dtype(
-    [(name, "f8") for name in ("age_s", "spacing_s", "onset_s", "step_s", "severity", "baseline_g", "rpm", "load_n")]
+    [(name, "f8") for name in (*_TIMES, "reading", "level", "breadth", "severity", "baseline_g", "rpm", "load_n")]
 )
-"""For each recording. `onset_s` and `step_s` are the ages at the first faint change and at the last sudden one, NaN
-if there is none. `severity` is the logarithm of the rise in vibration, and `rpm` and `load_n` are means so far."""
+"""For each recording.
+
+- `onset_s`, `step_s`, `alarm_s`: the ages at the first faint change, at the last sudden one, and at the start of the
+  standing alarm; NaN if there is none.
+- `doubling_s`: since the severity was half of what it is; NaN until it has risen.
+- `reading`: its number among the usable recordings since the baseline began; 0 if it is unusable.
+- `level`, `breadth`: the logarithms of the rise in the whole signal, and in the mean band.
+- `severity`: their mean, or more where heat or an envelope shows more.
+- `rpm`, `load_n`: geometric means so far.
+"""
 
 _ALARMED_SEVERITY = np.log(1.3)  # of a bearing whose heat shows damage while its level does not
 
@@ -26,6 +36,9 @@ class SignReader:
 
     first_age_s: float = 0.0
     alarm_age_s: float = np.nan
+    """At the start of the standing alarm of the level or of heat."""
+    any_alarm_age_s: float = np.nan
+    passed_s: list[float] = field(default_factory=list)
     baseline_g: float = np.nan
     log_rpm_sum: float = 0.0
     rpm_count: float = 0.0
@@ -42,20 +55,34 @@ class SignReader:
         )
         onset_s, severity = wear.onset_s + self.first_age_s, np.maximum(0, (wear.level + wear.breadth) / 2)
         if alarmed.any():
-            began = alarmed & ~np.append(np.isfinite(self.alarm_age_s), alarmed[:-1])
-            alarm_age_s = np.where(alarmed, held(age_s, began, self.alarm_age_s), np.nan)
-            onset_s = np.where(np.isnan(onset_s), alarm_age_s, onset_s)
+            onset_s = np.where(np.isnan(onset_s), self._began_s("alarm_age_s", alarmed, age_s), onset_s)
             severity = np.maximum(severity, self._other_severity(seen) * alarmed)
-        self.alarm_age_s = float(alarm_age_s[-1]) if alarmed[-1] else np.nan
+        else:
+            self.alarm_age_s = np.nan
         signs["onset_s"], signs["severity"] = onset_s, severity
+        signs["alarm_s"] = self._began_s("any_alarm_age_s", seen.alarm >= Alarm.DEGRADING, age_s)
+        signs["reading"], signs["level"], signs["breadth"] = seen.readings * seen.usable, wear.level, wear.breadth
         if (excused := seen.excused & (seen.alarm < Alarm.DEGRADING)).any():
             signs["onset_s"][excused], signs["step_s"][excused], signs["severity"][excused] = np.nan, np.nan, 0
+            signs["level"][excused] = signs["breadth"][excused] = 0
+        signs["doubling_s"] = doubling(signs["severity"], age_s, self.passed_s)[0]
         in_g = (seen.pooled.rank == pooling.ACCELERATION) & ~np.isnan(seen.pooled.baseline)
         signs["baseline_g"] = held(seen.pooled.baseline, in_g, self.baseline_g)
         self.baseline_g = float(signs["baseline_g"][-1])
         for name in ("rpm", "load_n"):
             signs[name] = self._mean_so_far(name, np.abs(log[name]), seen.usable)
         return signs
+
+    def _began_s(self, name: str, standing: np.ndarray, age_s: np.ndarray) -> np.ndarray | float:
+        """The age at which each run of `standing` began. The field `name` carries the last one over."""
+        if not standing.any():
+            setattr(self, name, np.nan)
+            return np.nan
+        before_s = getattr(self, name)
+        began = standing & ~np.append(np.isfinite(before_s), standing[:-1])
+        began_s = np.where(standing, held(age_s, began, before_s), np.nan)
+        setattr(self, name, float(began_s[-1]))
+        return began_s
 
     def _other_severity(self, seen: Assessment) -> np.ndarray:
         """What an alarmed envelope says, as the rise in level that is as far towards critical."""

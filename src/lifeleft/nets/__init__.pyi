@@ -4,6 +4,7 @@ from .blocks import TemporalBlock as TemporalBlock
 from .catalogue import ARCHITECTURES as ARCHITECTURES
 from .catalogue import Architecture as Architecture
 from .gru import FastGRU as FastGRU
+from .quantiles import quantile_architecture as quantile_architecture
 from .sequence import SequenceNet as SequenceNet
 from .training import choose_device as choose_device
 from .training import fit as fit

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads the BLAS of the GRU kernels, so that its threads can be limited)
@@ -38,6 +39,15 @@ def choose_device(device: str) -> torch.device:
     return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
 
 
+def _squared_error(output: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    return nn.functional.mse_loss(output.reshape(-1), wanted)
+
+
+def _pinball(levels: torch.Tensor, output: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    miss = wanted - output
+    return torch.maximum(levels * miss, (levels - 1) * miss).mean()
+
+
 def fit(
     architecture: Architecture,
     rows: np.ndarray,
@@ -48,6 +58,7 @@ def fit(
     batch_size: int,
     learning_rate: float,
     averaged_share: float = 0.0,
+    levels: np.ndarray | None = None,
     seed: int = 0,
     device: str = "auto",
     on_epoch: Callable[[nn.Module], object] = lambda network: None,
@@ -57,10 +68,12 @@ def fit(
     `samples` is (sample, step) indices into `rows`, so overlapping samples take no memory. The weights are the
     last epoch's, or the mean of those after each epoch of the final `averaged_share` of training.
     `on_epoch` is given the network after each epoch; it may `predict` with it, which leaves the training as it was.
+    With `levels`, the network gives a quantile for each, `labels` is (sample, level), and the loss is the pinball loss.
     """
     where = choose_device(device)
     x, y = (torch.tensor(array, dtype=torch.float32, device=where) for array in (rows, labels))
     index = torch.tensor(samples, device=where)
+    loss = _squared_error if levels is None else partial(_pinball, torch.tensor(levels, dtype=y.dtype, device=where))
     with _one_thread(seed):
         network = architecture(samples.shape[1], rows.shape[1]).to(where).train()
         optimiser = torch.optim.Adam(network.parameters(), lr=learning_rate, fused=True)
@@ -69,7 +82,7 @@ def fit(
             order = torch.randperm(len(y)).to(where)
             for steps, wanted in zip(index[order].split(batch_size), y[order].split(batch_size), strict=True):
                 optimiser.zero_grad()
-                nn.functional.mse_loss(network(x[steps]).reshape(-1), wanted).backward()
+                loss(network(x[steps]), wanted).backward()
                 optimiser.step()
             if average and epoch + 1 >= epochs * (1 - averaged_share):
                 average.update_parameters(network)

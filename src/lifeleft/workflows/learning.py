@@ -12,6 +12,7 @@ from lifeleft.errors import InputError, LifeleftWarning
 from lifeleft.evaluation import holdout
 from lifeleft.evaluation.holdout import Evaluation
 from lifeleft.forecast.alarm import Policy
+from lifeleft.forecast.experience import ENOUGH_FAILURES
 from lifeleft.forecast.fitting import Observed, fit, fit_observed, with_outcomes
 from lifeleft.forecast.methods import Method, method_of
 from lifeleft.forecast.model import Model
@@ -44,20 +45,48 @@ def train(
     epochs: int | None = None,
     device: str = "auto",
 ) -> Model:
-    """A model from failed histories, and from `running` ones that have not failed so far."""
+    """Learn a model from bearings that failed, and from those that have not so far.
+
+    With fewer than five failures it starts from the prior that `Model()` has, which was fitted to public test rigs.
+
+    Parameters
+    ----------
+    histories : sequence of History
+        Each has failed, unless it says how else it ended.
+    method : str or Method
+        A name in `lifeleft.forecast.METHODS`, or a `custom_method`.
+    running : sequence of History
+        Bearings that are still in service.
+    seed : int
+        The same seed gives the same model.
+    epochs : int, optional
+        For a network; by default the method's own.
+    device : {"auto", "cpu", "cuda"}
+        Where a network is trained.
+
+    Returns
+    -------
+    Model
+        Its `knowledge.validation` says how far to trust it.
+
+    Examples
+    --------
+    >>> import lifeleft
+    >>> lifeleft.train([lifeleft.simulate(seed, samples=512) for seed in range(2)])
+    Model('default', trained on 2 histories)
+    """
     found, method = _declared(histories, running), method_of(method)
-    if method.recipe:
-        return fit(found, method, seed=seed, epochs=epochs, device=device)
+    if method.neural:
+        return fit(found, method, seed=seed, epochs=epochs, device=device, from_prior=True)
     observe = cache(Observed.of)
-    model = fit_observed([observe(each, None) for each in found], method)
+    model = fit_observed([observe(each, None) for each in found], method, seed=seed, from_prior=True)
     try:
-        groups = holdout.groups_of(found, lambda each: each.name, _VALIDATION_FOLDS)
-        checked = holdout.evaluate(found, [method], groups, observe=observe)
+        checked = holdout.evaluate(found, [method], holdout.groups_of(found, most=_VALIDATION_FOLDS), observe=observe)
         validation = " ".join([_validation(checked.summary.row(0, named=True)), *checked.notes])
     except InputError:
-        validation = (
-            "Not validated: that takes failures on at least two machines. The intervals rest mostly on wide priors."
-        )
+        validation = "Not validated: that takes failures on at least two machines."
+    if sum(each.outcome == "failed" for each in found) < ENOUGH_FAILURES:
+        validation += " With so few failures, the model rests mostly on a prior from public test bearings."
     return replace(model, knowledge=model.knowledge.model_copy(update={"validation": validation}))
 
 
@@ -85,16 +114,47 @@ def evaluate(
     seeds: int = 1,
     epochs: int | None = None,
     device: str = "auto",
-    **policy: Any,
+    notice: float | str | None = None,
+    failure_cost: float = 10.0,
+    horizon: float | str | None = None,
+    limit: str | Sequence[str] | None = None,
 ) -> Evaluation:
-    """Hold out each machine in turn, or `by="condition"` each speed and load, or just the `test` histories."""
+    """Score methods, live, on bearings that their models never saw.
+
+    No model here starts from the shipped prior, since that has seen the public bearings. So with fewer than five
+    failures to train on, `train` is likely to do a little better than these scores say.
+
+    Parameters
+    ----------
+    histories, running, epochs, device
+        As for `train`.
+    methods : str, Method, or a sequence of them
+        "none" is no model at all, and is scored on its alarms alone. It is all that is scored if nothing has failed.
+    test : sequence of History
+        Train once, on the others, and test on these.
+    by : {"bearing", "condition"}
+        Without `test`, what is left out in turn: each machine, or each speed and load with the machines that ran at it.
+    seeds : int
+        Trainings of each network.
+    notice, failure_cost, horizon, limit
+        As for `predict`.
+
+    Returns
+    -------
+    Evaluation
+    """
     if by not in ("bearing", "condition"):
         raise InputError(f"--by is bearing or condition, not {by}")
-    found = _declared([*test, *histories], running)
-    chosen = [method_of(each) for each in ([methods] if isinstance(methods, str | Method) else methods)]
-    key = holdout.condition_of if by == "condition" else lambda each: each.name
-    groups = [found[: len(test)]] if test else holdout.groups_of(found, key)
-    unique = list({each.name: each for each in chosen}.values())
-    return holdout.evaluate(
-        found, unique, groups, seeds=seeds, epochs=epochs, device=device, policy=Policy.parse(**policy)
-    )
+    found, policy = _declared([*test, *histories], running), Policy.parse(notice, failure_cost, horizon, limit)
+    chosen: dict[str, Method | None] = {}
+    for each in [methods] if isinstance(methods, str | Method) else methods:
+        method = None if each == holdout.NO_MODEL.method else method_of(each)
+        chosen[method.name if method else holdout.NO_MODEL.method] = method
+    untrainable = any(chosen.values()) and not any(each.outcome == "failed" for each in found)
+    keys = holdout.conditions_of(found) if by == "condition" and not test else None
+    groups = [found[: len(test)]] if test else holdout.groups_of(found, keys)
+    wanted = [None] if untrainable else list(chosen.values())
+    done = holdout.evaluate(found, wanted, groups, seeds=seeds, epochs=epochs, device=device, policy=policy)
+    if untrainable:
+        done.notes.append("Nothing has failed, so no model could be trained; these are the alarms with no model.")
+    return done
