@@ -1,0 +1,112 @@
+// Sending files, chosen or dropped: to one bearing, or as tables of many.
+import { assetPath, call, counted, Refusal } from "./api.js";
+import { asSentence, progress } from "./dialogs.js";
+import { secondsOf } from "./times.js";
+
+const UNTIMED = 428; // the service's reply to a file that does not say when it was recorded
+const MOST_LISTED = 20;
+const byName = new Intl.Collator("en", { numeric: true });
+
+/** The files that the service has said have no time, in order. Only these are given one: a table has its own. */
+let untimed = [];
+
+function askForTimes(form, files) {
+  untimed = files;
+  const question = form.querySelector("#untimed");
+  if (question) question.hidden = question.disabled = !files.length;
+}
+
+/** The time of each file that has none. */
+function givenTimes(form) {
+  if (!untimed.length) return [];
+  const { timing, first, step, step_unit } = form.elements;
+  if (timing.value === "saved") return untimed.map((file) => file.lastModified / 1000);
+  if (!first.value) throw new Refusal("Say when the first was recorded.");
+  if (untimed.length > 1 && !(step.value > 0)) throw new Refusal("Say how far apart they were recorded.");
+  const times = untimed.map((_, place) => secondsOf(first) + place * step.value * step_unit.value);
+  if (first.type !== "number" && times.at(-1) > Date.now() / 1000) throw new Refusal("That puts the last one in the future.");
+  return times;
+}
+
+function listRefused(form, refused) {
+  const lines = refused.slice(0, MOST_LISTED).map(({ file, cause }) => asSentence(cause.includes(file.name) ? `File ${cause}` : `File ${file.name}: ${cause}`));
+  if (refused.length > MOST_LISTED) lines.push(`And ${refused.length - MOST_LISTED} more.`);
+  form.querySelector(".refused").replaceChildren(...lines.map((line) => Object.assign(document.createElement("li"), { textContent: line })));
+}
+
+async function send(form, asset, file, time) {
+  const { files, rate, unit, rpm } = form.elements;
+  const mostBytes = Number(files.dataset.mostBytes);
+  if (file.size > mostBytes) throw new Refusal(`it is over the limit of ${mostBytes / 2 ** 20} MB; split it`);
+  const content = await file.arrayBuffer().catch(() => {
+    throw new Refusal("it cannot be read; if it is a folder, drop the files that are in it");
+  });
+  const query = { file: file.name, time, untimed: "refuse", rate: rate?.value, unit: unit.value.trim(), rpm: rpm?.value };
+  return call("POST", asset ? `${assetPath(asset)}/recordings` : "/api/recordings", { query, file: content });
+}
+
+export const upload = {
+  prepare(form) {
+    form.elements.files.onchange = () => askForTimes(form, []);
+    askForTimes(form, []);
+  },
+
+  // Pressing Upload again sends all of them again, which is safe: the service stores a repeat once.
+  async run({ asset }, form) {
+    const files = [...form.elements.files.files].sort((one, other) => byName.compare(one.name, other.name));
+    const times = new Map(givenTimes(form).map((time, place) => [untimed[place], time]));
+    const [refused, waiting] = [[], []];
+    let [stored, duplicates] = [0, 0];
+    for (const [place, file] of files.entries()) {
+      if (!form.closest("dialog").open) return `Stopped after ${place} of ${files.length} files. ${counted(stored, "recording")} stored.`;
+      progress(form, `Sending ${place + 1} of ${files.length}: ${file.name}`);
+      try {
+        const reply = await send(form, asset, file, times.get(file));
+        stored += reply.stored;
+        duplicates += reply.duplicates;
+      } catch (error) {
+        if (!(error instanceof Refusal) || error.status === 0) throw error;
+        if (error.status === UNTIMED && asset) waiting.push(file);
+        else refused.push({ file, cause: error.message });
+      }
+    }
+    const outcome = `${counted(stored, "recording")} stored${duplicates ? `, and ${duplicates.toLocaleString("en")} there already` : ""}.`;
+    if (!refused.length && !waiting.length) return outcome;
+
+    listRefused(form, refused);
+    if (refused.some(({ cause }) => /"(rate|unit|rpm)"/.test(cause))) form.querySelector("details").open = true;
+    if (waiting.length) {
+      askForTimes(form, files.filter((file) => times.has(file) || waiting.includes(file)));
+      form.elements.first.focus();
+    }
+    throw new Refusal([
+      waiting.length && `${counted(waiting.length, "file")} with no time: say when, and upload again.`,
+      refused.length && `${counted(refused.length, "file")} refused.`,
+      (stored || duplicates) && outcome,
+    ].filter(Boolean).join(" "));
+  },
+};
+
+/** Files dropped anywhere on the page go into the upload form, which still waits for its button. */
+export function acceptDrops() {
+  const opener = () => !document.querySelector("dialog[open]:not(#upload)") && document.getElementById("do-upload");
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files") && event.target.type !== "file";
+  document.addEventListener("dragover", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault(); // or the browser would leave the page to show the file
+    event.dataTransfer.dropEffect = opener() ? "copy" : "none";
+    document.body.classList.toggle("dropping", Boolean(opener()));
+  });
+  document.addEventListener("dragleave", (event) => event.relatedTarget || document.body.classList.remove("dropping"));
+  document.addEventListener("drop", (event) => {
+    document.body.classList.remove("dropping");
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    const form = document.querySelector("#upload form");
+    if (!opener() || form.isBusy) return;
+    if (!form.closest("dialog").open) opener().click();
+    form.elements.files.files = event.dataTransfer.files;
+    askForTimes(form, []);
+    form.querySelector("button").focus();
+  });
+}
