@@ -40,6 +40,4 @@ def run() -> None:
         tables = [model.forecast(simulate_route(seed, failing=failing)[:-1]).table for seed in SEEDS]
         for name, rule in (("lifeleft", alarms.of_table), (alarms.PLAIN_RULE, alarms.of_plain_rule)):
             alarmed = sum(rule(table, failing).degrading.any() for table in tables)
-            print(
-                f"routes, {'failing' if failing else 'sound'}, {name}: {alarmed} of {len(tables)} alarmed before the last"
-            )
+            print(f"routes, {'failing' if failing else 'sound'}, {name}: {alarmed} of {len(tables)} alarmed in time")

@@ -24,7 +24,7 @@ def paneled(history):
 
 
 def gated(history):
-    return Gate().update(*paneled(history), history.log, np.zeros(len(history), bool))
+    return Gate().update(*paneled(history), history.log)
 
 
 def troubles(history, nominal=False):

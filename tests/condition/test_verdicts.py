@@ -121,6 +121,17 @@ def test_a_new_sensor_raises_no_alarm_and_keeps_known_damage(gain):
     assert course(changed(steps((0.3, 700), (0.6, 1000), (0.6, 1.2, 300)), 1000))[-2:] == ["degrading", "critical"]
 
 
+def test_a_sensor_that_is_changed_at_a_stop_keeps_known_damage():
+    levels = steps((0.3, 700), (0.6, 300), (0.004, 60), (0.6 * 0.7, 400))
+    forecast = judged(log_of(g=levels, marks=[(1020, "sensor_changed")]))
+    assert (forecast.answer.state, forecast.answer.rise) == ("degrading", pytest.approx(2, rel=0.1))
+    assert not forecast.usable[1000:1060].any()
+
+
+def test_a_long_silence_after_a_short_life_lifts_no_alarm():
+    assert judged(log_of(g=steps((0.3, 12), (2, 12), (0.001, 2000)))).answer.state == "critical"
+
+
 def test_rebaselined_accepts_the_machine_as_it_is():
     history = log_of(g=np.r_[FAILING, np.full(200, 1.8)], kurtosis=7.0, marks=[(len(FAILING), "rebaselined")])
     assert course(history)[-3:] == ["critical", "learning", "healthy"]

@@ -60,6 +60,7 @@ _STATE = np.dtype(
         ("lows", "f8"),  # stopped readings since they began
         ("was_low", "?"),
         ("was_risen", "?"),
+        ("remounted", "?"),  # and not yet seen running since
         ("start_share", "f8"),  # of the evidence that a start needs
         ("first_rpm", "f8"),
         ("speed_varies", "?"),
@@ -99,11 +100,10 @@ class Gate(Detector):
     def __init__(self) -> None:
         self.state, self.levels = np.zeros(1, _STATE), np.zeros(0, _LEVEL)
 
-    def update(self, values: np.ndarray, rules: np.ndarray, log: np.ndarray, anew: np.ndarray) -> Gated:
-        """`anew` marks the recordings from which levels no longer compare with earlier ones."""
+    def update(self, values: np.ndarray, rules: np.ndarray, log: np.ndarray) -> Gated:
         self.levels = grown(self.levels, len(values))
         found = Gated(np.empty(len(log), np.int8), np.empty(len(log), bool), np.zeros(values.shape, bool))
-        _gate(self.state, self.levels, values, rules, log, anew, *found)
+        _gate(self.state, self.levels, values, rules, log, *found)
         return found
 
 
@@ -114,7 +114,6 @@ def _gate(
     values: np.ndarray,
     rules: np.ndarray,
     log: np.ndarray,
-    anew: np.ndarray,
     modes: np.ndarray,
     turning: np.ndarray,
     dropped: np.ndarray,
@@ -131,8 +130,9 @@ def _gate(
         state["speed_varies"] |= rpm >= 0 and rpm != state["first_rpm"]
         told = entry["running"] > 0 or (state["speed_varies"] and rpm >= 1)
         gap_s, state["time_s"] = entry["time_s"] - state["time_s"], entry["time_s"]
-        if anew[row]:
+        if entry["rebaselined"]:
             _forget(state, levels)
+        state["remounted"] |= entry["sensor_changed"]
         slower = min(0.0, log_rpm - state["usual_log_rpm"]) if state["count"] and rpm >= 1 else 0.0
         reading = _against_references(now, levels, rules, _SPEED_EXPONENT * slower)
         if entry["running"] == 0 or rpm < 1:
@@ -145,6 +145,10 @@ def _gate(
             mode = Mode.ZERO if given else Mode.MISSING
         elif not reading.known:
             mode = Mode.RUNNING
+        elif state["remounted"] and (told or not _still_stands(state, reading, rules, now)):
+            mode, state["remounted"] = Mode.RUNNING, False
+            for level in levels:
+                level["count"] = 0
         elif _is_low(state, reading, told):
             mode = _low_mode(state, reading, rpm, told)
         else:
@@ -201,11 +205,21 @@ def _is_low(state: np.void, reading: _Reading, told: bool) -> bool:
 
 
 @inlined
+def _still_stands(state: np.void, reading: _Reading, rules: np.ndarray, now: np.ndarray) -> bool:
+    """Sensors are mostly changed at a stop, but a new one may also just read lower."""
+    at_rest = reading.mean < DROP_OUT
+    for place in range(len(now)):
+        at_rest &= not now[place] > rules[place]["standing"] > -np.inf
+    return at_rest or (state["was_low"] and reading.mean < _STILL_STOPPED)
+
+
+@inlined
 def _low_mode(state: np.void, reading: _Reading, rpm: float, told: bool) -> Mode:
     """A few high readings that many low ones follow were wild, and no reference."""
     state["lows"] += 1
     outnumbered = state["lows"] > state["count"] * (1 if state["count"] < _FEW_READINGS else _OUTNUMBERED)
-    if outnumbered and state["count"] < _WELL_KNOWN:
+    had_risen = reading.mean - reading.fall > _UNRISEN
+    if outnumbered and state["count"] < _WELL_KNOWN and not had_risen:
         return Mode.FIRST
     return Mode.QUIET if (told or rpm >= 1) and reading.mean < DROP_OUT else Mode.LOW
 
