@@ -9,6 +9,7 @@ import pytest
 import lifeleft
 from lifeleft import dsp
 from lifeleft.features import MixedFeatures, measure
+from lifeleft.features.sets import AmplitudeFeatures
 
 
 def test_indicators_of_a_known_signal():
@@ -23,7 +24,8 @@ def test_indicators_of_a_known_signal():
 
 def test_amplitude_rows_are_named_for_what_they_hold():
     life = lifeleft.simulate(recordings=10, samples=512, channels=2)
-    row, signal = lifeleft.extract_features(life, "tcnmabg-plus").row(3, named=True), life.sources[3]()[0].values[1]
+    method = lifeleft.custom_method("amplitudes", features=AmplitudeFeatures())
+    row, signal = lifeleft.extract_features(life, method).row(3, named=True), life.sources[3]()[0].values[1]
     assert row["2_rms"] == pytest.approx(np.sqrt(np.mean(signal**2)), rel=1e-5)
     assert row["2_log_rectified_mean"] == pytest.approx(np.log(np.abs(signal).mean()), rel=1e-5)
 

@@ -1,5 +1,6 @@
 """Each forecaster against an independent computation, and the default with failures enough for its forest."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -87,6 +88,7 @@ def test_the_forest_equals_meinshausens_weights_on_scikit_learns_trees(examples)
 def test_a_network_learns_the_quantiles(examples, backbone):
     network = NetworkLearner(backbone, 0.004, members=1).fit(examples, seed=0, epochs=None, device="cpu")
     found = network.quantiles(examples.covariates)
+    assert np.array_equal(pickle.loads(pickle.dumps(network)).quantiles(examples.covariates), found)
     assert (examples.z[:, None] < found).mean(axis=0) == pytest.approx(LEVELS, abs=0.1)
     assert np.corrcoef(found[:, 2], examples.covariates.severity)[0, 1] < -0.9
 

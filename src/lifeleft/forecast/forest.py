@@ -136,15 +136,19 @@ def _walk(
     cdfs: np.ndarray,
     knots: np.ndarray,
 ) -> np.ndarray:
-    found, cdf = np.empty((len(features), len(LEVELS))), np.empty(_KNOTS, np.int32)
+    found, cdf = np.empty((len(features), len(LEVELS))), np.zeros(_KNOTS, np.int32)
+    leaves = np.full(len(roots), _LEAF)
     for row in range(len(features)):
-        cdf[:] = 0
-        for node in roots:
+        for tree in range(len(roots)):
+            node = np.uint32(roots[tree])  # unsigned, so that indexing needs no test for counting from the end
             while feature[node] != _LEAF:
-                node = children[node, int(features[row, feature[node]] > threshold[node])]
-            leaf = children[node, 0]
-            for knot in range(_KNOTS):
-                cdf[knot] += cdfs[leaf, knot]
+                higher = features[row, np.uint32(feature[node])] > threshold[node]
+                node = np.uint32(children[node, 1] if higher else children[node, 0])
+            leaf, before = children[node, 0], leaves[tree]
+            if leaf != before:  # neighbouring recordings mostly reach the same leaf
+                leaves[tree] = leaf
+                for knot in range(_KNOTS):
+                    cdf[knot] += np.int32(cdfs[leaf, knot]) - np.int32(cdfs[before, knot]) * (before != _LEAF)
         knot = 1
         for place in range(len(LEVELS)):
             wanted = LEVELS[place] * cdf[-1]

@@ -44,6 +44,12 @@ def doubling(rise: np.ndarray, age_s: np.ndarray, passed_s: list[float]) -> tupl
     return doubling_s, gain
 
 
+def even_climb(rise: float, began_s: float, age_s: float) -> list[float]:
+    """The memory of `doubling`, for a rise of which only the beginning is known."""
+    rungs = min(int(rise / RUNG), _RUNGS) if np.isfinite(rise + began_s) else 0
+    return np.linspace(began_s, age_s, rungs + 1)[1:].tolist()
+
+
 @exact_kernel
 def _climb(
     ladder: np.ndarray, top: int, rise: np.ndarray, age_s: np.ndarray, doubling_s: np.ndarray, gain: np.ndarray

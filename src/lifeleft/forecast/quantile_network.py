@@ -54,6 +54,10 @@ class QuantileNetwork(Stored):
             )
         return modules
 
+    def __getstate__(self) -> dict[Any, Any]:
+        """Without the torch modules, which cannot be pickled."""
+        return super().__getstate__() | {"__dict__": {name: getattr(self, name) for name in type(self).model_fields}}
+
     def quantiles(self, covariates: Covariates) -> np.ndarray:
         rows, samples = inputs_of(covariates)
         outputs = [require_nets().predict(module, rows, samples).reshape(-1, len(LEVELS)) for module in self._modules]

@@ -1,6 +1,6 @@
 """What the forecasters read of an assessment."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from lifeleft.condition.confirmation import Alarm
 from lifeleft.condition.rules import Kind
 from lifeleft.condition.states import held
 from lifeleft.data.indicators import Quantity
-from lifeleft.forecast.past import doubling
+from lifeleft.forecast.past import doubling, even_climb
 
 _TIMES = ("age_s", "spacing_s", "onset_s", "step_s", "alarm_s", "doubling_s")
 SIGNS = np.dtype(
@@ -38,7 +38,7 @@ class SignReader:
     alarm_age_s: float = np.nan
     """At the start of the standing alarm of the level or of heat."""
     any_alarm_age_s: float = np.nan
-    passed_s: list[float] = field(default_factory=list)
+    passed_s: list[float] | None = None
     baseline_g: float = np.nan
     log_rpm_sum: float = 0.0
     rpm_count: float = 0.0
@@ -65,6 +65,8 @@ class SignReader:
         if (excused := seen.excused & (seen.alarm < Alarm.DEGRADING)).any():
             signs["onset_s"][excused], signs["step_s"][excused], signs["severity"][excused] = np.nan, np.nan, 0
             signs["level"][excused] = signs["breadth"][excused] = 0
+        if self.passed_s is None:  # a monitor from the first format of dump may begin with a rise already
+            self.passed_s = even_climb(signs["severity"][0], signs["onset_s"][0], age_s[0])
         signs["doubling_s"] = doubling(signs["severity"], age_s, self.passed_s)[0]
         in_g = (seen.pooled.rank == pooling.ACCELERATION) & ~np.isnan(seen.pooled.baseline)
         signs["baseline_g"] = held(seen.pooled.baseline, in_g, self.baseline_g)
