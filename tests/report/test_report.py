@@ -8,6 +8,8 @@ from html import unescape
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import lifeleft
 from lifeleft.data.history import Event
@@ -114,6 +116,33 @@ def test_a_trend_has_its_limits_and_events():
     assert [shape["x0"] for shape in chart["layout"]["shapes"] if shape["name"] == "greased"] == ["2024-03-05 04:00"]
 
 
+def test_a_machine_fault_leads_with_the_indicator_that_shows_it():
+    of = sheet(simulate_pump(1, machine_fault="unbalance", recordings=30, samples=4096))
+    assert (of.answer.state, of.answer.action) == ("healthy", "inspect_machine")
+    assert "mm/s; velocity RMS" in tiles(of)["Level now"]
+    assert "Unbalance:" in words(section(of))
+
+
+@given(st.data())
+def test_any_mixture_of_recordings_gives_a_page_with_no_stray_values(data):
+    kinds = data.draw(st.lists(st.sampled_from([*KINDS, "table", "flat"]), min_size=1, max_size=5))
+    rpm, recordings = data.draw(st.sampled_from([np.nan, 0, 3, 1500, 90_000])), []
+    for row, kind in enumerate(kinds):
+        if kind in KINDS:
+            size = {
+                "samples": data.draw(st.sampled_from([128, 2048])),
+                "rate_hz": data.draw(st.sampled_from([2e3, 3e4])),
+            }
+            held = {"signals": simulate_pump(row, kind=kind, recordings=1, **size).signals(0)}
+        else:
+            held = {"features": {"rms": 0.2}} if kind == "table" else {"waveform": np.zeros(64), "rate_hz": 100}
+        recordings.append(lifeleft.Recording(3600.0 * row, rpm=rpm, **held))
+    forecast = lifeleft.predict(lifeleft.History.from_recordings(recordings))[0]
+    of = sheet_of(forecast)
+    assert not re.search(r"\b(nan|None|inf)\b", words(section(of)) + words(summary_html(forecast)))
+    assert "NaN" not in json.dumps(Drawing(of).by_name)
+
+
 def test_a_single_forecast_is_drawn_with_its_interval():
     whole = table(rms=RISING)
     first = lifeleft.predict(whole)[0].table["rul_s_p50"].is_not_null().arg_max()
@@ -185,8 +214,8 @@ def test_trends_outlast_the_raw_recordings(kept):
 
 def test_waveforms_that_name_no_unit_say_so():
     history = simulate_pump(0, recordings=3, samples=4096)
-    assert not facts.warnings(sheet(history))
-    assert "read as g" in facts.warnings(sheet(replace(history, asset=replace(history.asset, unit_known=False))))[-1]
+    assert "read as g" not in section(sheet(history))
+    assert "read as g" in section(sheet(replace(history, asset=replace(history.asset, unit_known=False))))
 
 
 @pytest.mark.parametrize(
@@ -229,12 +258,14 @@ def test_dates_have_their_zone(zone, text, title):
 def test_a_fleet_is_ranked_by_action_and_says_whose_fault_is_felt(tmp_path):
     sound, failing = (lifeleft.predict(replace(table(rms=rms), machine="pump 7"))[0] for rms in (RISING**0, RISING))
     forecasts = [replace(sound, answer=replace(sound.answer, name=f"sound-{n}")) for n in range(22)]
-    echo = replace(sound.answer, name="echo", action="remeasure", likely_source="bad")
+    echo = replace(sound.answer, name="echo", action="inspect_machine", likely_source="bad")
     forecasts += [replace(sound, answer=echo), replace(failing, answer=replace(failing.answer, name="bad"))]
     lifeleft.write_report(forecasts, tmp_path / "r.html")
     html = (tmp_path / "r.html").read_text("utf-8")
-    listed = words(html[html.index("<main") : html.index("<section")])
-    assert listed.startswith("2 of 24 bearings need action 1 Replace now 1 Measure again 22 No action Sorted by action")
+    listed = words(html[html.index("<h1") : html.index("<section")])
+    assert listed.startswith(
+        "2 of 24 bearings need action 1 Replace now 1 Inspect the machine 22 No action Sorted by action"
+    )
     assert re.search("bad critical , on pump 7.*Also felt at echo.*echo.*Feels the fault of bad.*sound-21", listed)
     assert html.count("<section") == 20
 

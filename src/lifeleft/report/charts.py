@@ -1,6 +1,7 @@
 """Which figures a bearing gets, with their titles and captions; and the figures of an experiment."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from lifeleft.data.indicators import FAMILIES, Indicator, Quantity
@@ -8,7 +9,7 @@ from lifeleft.evaluation.findings import Picture
 from lifeleft.forecast.trends import Trend
 from lifeleft.report import facts, plots, signal_charts, trend_charts
 from lifeleft.report.plots import Chart
-from lifeleft.report.sheet import Sheet
+from lifeleft.report.sheet import OVERALL, Sheet, Signals
 from lifeleft.report.timeline import LATEST_POINTS, Timeline
 
 MOST_TRENDS = 100
@@ -22,6 +23,16 @@ class Figure(NamedTuple):
     wide: bool = False
 
 
+def _without_gaps(figures: dict[str, Figure]) -> dict[str, Figure]:
+    """Figures stand in pairs, so one that would have no partner takes the whole width."""
+    widened = dict(figures)
+    for wide, run in groupby(figures, lambda name: figures[name].wide):
+        names = list(run)
+        if not wide and len(names) % 2:
+            widened[names[-1]] = figures[names[-1]]._replace(wide=True)
+    return widened
+
+
 class Drawing:
     """The figures of one bearing. One that its data does not allow is left out."""
 
@@ -29,8 +40,8 @@ class Drawing:
         self.sheet, self.timeline = sheet, Timeline(sheet)
         self.featured: dict[Indicator, str] = {}
         """The name in `over_time` of each indicator that has a figure there."""
-        self.over_time = dict(self._over_time()) if len(sheet.table) else {}
-        self.of_signals = dict(self._of_signals())
+        self.over_time = _without_gaps(dict(self._over_time())) if len(sheet.table) else {}
+        self.of_signals = _without_gaps(dict(self._of_signals()))
         listed = [each for each in facts.by_concern(sheet) if each.indicator not in self.featured]
         self.trends = {each.indicator: trend_charts.trend(self.timeline, each) for each in listed[:MOST_TRENDS]}
 
@@ -44,20 +55,6 @@ class Drawing:
         title = plots.capital(self.sheet.label(trend.indicator))
         return name, Figure(title, trend_charts.trend(self.timeline, trend), caption, wide=name == "level")
 
-    def _highest(self, quantity: Quantity) -> Trend | None:
-        """Of a quantity's overall levels, that of the direction where it is now highest; None if that is featured."""
-        readings = self.sheet.readings
-        levels = [
-            each
-            for each in self.sheet.trends
-            if each.indicator in readings
-            and each.indicator.quantity == quantity
-            and each.indicator.statistic in ("level", "rms", "std", "")
-        ]
-        judged = [each for each in levels if readings[each.indicator].baseline > 0]
-        highest = max(judged or levels, key=lambda each: readings[each.indicator].value, default=None)
-        return highest if highest and highest.indicator not in self.featured else None
-
     def _over_time(self) -> Iterator[tuple[str, Figure]]:
         sheet, timeline = self.sheet, self.timeline
         if sheet.main:
@@ -68,8 +65,9 @@ class Drawing:
         if chart := trend_charts.time_left(timeline):
             yield "forecast", Figure("Time left", chart, "Each forecast used only the recordings up to its time.")
         for quantity in (Quantity.VELOCITY, Quantity.ACCELERATION, Quantity.ENVELOPE, Quantity.TEMPERATURE):
-            if trend := self._highest(quantity):
-                yield self._feature(quantity.value, trend)
+            shown = any(each.quantity == quantity and each.statistic in OVERALL for each in self.featured)
+            if not shown and (trend := sheet.highest(quantity)):
+                yield self._feature(f"{quantity}_level", trend)
         if chart := trend_charts.fault_lines(timeline):
             self.featured |= {e.indicator: "fault_lines" for e in sheet.trends if e.indicator.statistic in FAMILIES}
             yield "fault_lines", Figure("Fault frequencies", chart, "Each in the channel where it is strongest.")
@@ -88,6 +86,10 @@ class Drawing:
         if not signals:
             return
         when = f"at {clock.text(signals.time_s)}"
+        if signals.velocity:
+            chart = signal_charts.velocity_spectrum(signals.velocity, signals.rpm, diagnosis)
+            caption = f"{plots.capital(when)}. {_of_velocity(signals)}"
+            yield "velocity_spectrum", Figure("Velocity spectrum", chart, caption, wide=True)
         if excerpt := signals.waveform:
             shown_s = len(excerpt.values) / excerpt.rate_hz
             part = f"{shown_s:.3g} s of {excerpt.recorded_s:.3g} s, around the highest peak"
@@ -95,10 +97,6 @@ class Drawing:
             caption = f"Channel {excerpt.channel} {when}: {length}, sampled at {excerpt.rate_hz:,.0f} Hz."
             title = f"{excerpt.quantity.capitalize()} waveform"
             yield "waveform", Figure(title, signal_charts.waveform(excerpt, signals.rpm), caption)
-        if signals.velocity:
-            speed = f"1x is {signals.rpm / 60:.4g} Hz" if signals.rpm else "Give --rpm to see orders"
-            chart = signal_charts.velocity_spectrum(signals.velocity, signals.rpm)
-            yield "velocity_spectrum", Figure("Velocity spectrum", chart, f"{plots.capital(when)}. {speed}.")
         if signals.spectra:
             latest, compared = signals.spectra[-1], ", now and at first" * (len(signals.spectra) > 1)
             title = f"{latest.quantity.capitalize()} spectrum, whole range{compared}"
@@ -112,7 +110,7 @@ class Drawing:
             apart = f"{signal_charts.stack_spacing(stack):g} {stack[0].unit} RMS"
             caption = f"Channel {stack[0].channel}. The spectra stand {apart} apart."
             chart = signal_charts.velocity_waterfall(stack, clock)
-            yield "velocity_waterfall", Figure("Velocity waterfall", chart, caption, wide=True)
+            yield "velocity_waterfall", Figure("Velocity waterfall", chart, caption)
 
     def _of_envelope(self) -> str:
         diagnosis = self.sheet.diagnosis
@@ -123,6 +121,16 @@ class Drawing:
         row = diagnosis.row
         when = "" if row is None else f" at {self.sheet.clock.text(self.sheet.times_s[row])}"
         return f"Channel {diagnosis.channel}{when}: {made}."
+
+
+def _of_velocity(signals: Signals) -> str:
+    rpm = signals.rpm
+    lines = [
+        f"{60 * hz / rpm:.2f}x at {value:.2g}" if rpm else f"{hz:.4g} Hz at {value:.2g}"
+        for hz, value in signal_charts.strongest_lines(signals.velocity)
+    ]
+    speed = f"1x is {rpm / 60:.4g} Hz." if rpm else "Give --rpm to see orders."
+    return f"{speed} Strongest lines: {', '.join(lines)} mm/s." if lines else speed
 
 
 def of_picture(picture: Picture) -> Chart:

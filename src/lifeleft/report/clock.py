@@ -1,15 +1,17 @@
 """A history's times as a reader sees them: dates with their zone, or else the time elapsed."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
-from zoneinfo import ZoneInfo
+from datetime import UTC, datetime
 
 import numpy as np
 from markupsafe import Markup
 
 from lifeleft.data.units import unit_for
+from lifeleft.forecast.wording import tzinfo_of
 
 _SECONDS_MATTER_S = 600  # recordings closer than this are told apart by their seconds
+# "Since day 43" cannot be taken for a duration, as "since 43 days" would be.
+_COUNTED = {"years": "year", "days": "day", "h": "hour", "min": "minute", "s": "second"}
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,7 @@ class Clock:
         return f"UTC{self.zone}" if self.zone and self.zone[0] in "+-" else self.zone or ""
 
     def _local(self, time_s: float) -> datetime:
-        zone: tzinfo | None = UTC
-        if self.zone:
-            zone = datetime.strptime(self.zone, "%z").tzinfo if self.zone[0] in "+-" else ZoneInfo(self.zone)
-        return datetime.fromtimestamp(time_s, zone)
+        return datetime.fromtimestamp(time_s, tzinfo_of(self.zone) if self.zone else UTC)
 
     def _date(self, time_s: float) -> str:
         precision = "seconds" if self.spacing_s < _SECONDS_MATTER_S else "minutes"
@@ -53,7 +52,7 @@ class Clock:
     def text(self, time_s: float) -> str:
         if not self.dated:
             size, unit = unit_for(self.end_s)
-            return f"{time_s / size:.4g} {unit}"
+            return f"{_COUNTED[unit]} {time_s / size:.4g}"
         return f"{self._date(time_s)} {self._local(time_s).tzname()}" if self.zone else self._date(time_s)
 
     def html(self, time_s: float) -> Markup:

@@ -1,12 +1,14 @@
 """A bearing in short words: the facts of its first screen, of its row in a fleet, and of its tables."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
 from markupsafe import Markup
 
 from lifeleft.condition.confirmation import Alarm
+from lifeleft.condition.limits import USUAL_CLASS
 from lifeleft.data.indicators import AMPLITUDES, FAMILIES, PARTS, Indicator, Quantity
 from lifeleft.data.units import spoken
 from lifeleft.diagnosis import Diagnosis
@@ -35,7 +37,7 @@ UNKNOWN_PART = "cannot tell"
 # A bearing can fail with its machine in zone A or B, so those get no reassuring words.
 _ZONES = {"C": "C: unfit for long running", "D": "D: taking damage"}
 _ALARM_NAMES = {Alarm.UNCONFIRMED: "unconfirmed", Alarm.DEGRADING: "degrading", Alarm.CRITICAL: "critical"}
-_IN_TILES = ("As of", "Now", "Alarm since", "Set off by", "ISO zone", "Likely source")
+_IN_TILES = ("As of", "Now", "Alarm since", "Set off by", "ISO zone", "Likely source", "Risk", "Limit")
 
 
 class Tile(NamedTuple):
@@ -74,8 +76,8 @@ def why(answer: Answer) -> str:
 
 
 def feels(answer: Answer) -> str | None:
-    """The neighbour whose fault it feels."""
-    return answer.likely_source if answer.likely_source != answer.name else None
+    """The neighbour whose fault it feels. One that has been renewed since is felt no longer."""
+    return answer.likely_source if answer.likely_source != answer.name and answer.action == "inspect_machine" else None
 
 
 def heading(answer: Answer) -> str:
@@ -151,19 +153,28 @@ def by_concern(sheet: Sheet) -> list[Trend]:
     return sorted((each for each in read if (abs(each.values) > 0).any()), key=concern)
 
 
-def warnings(sheet: Sheet) -> list[str]:
-    """Whatever undermines the answer, beyond what its sentence says."""
+def warnings(answer: Answer, unit_assumed: bool) -> list[str]:
+    """Whatever undermines the answer, beyond what its sentence says. Notes end with the gravest, so that leads."""
     assumed = [
         "the files name no unit, so they are read as g; if that is wrong, so are the levels and the zone (--unit)"
     ]
-    return [*sheet.answer.notes, *assumed * sheet.unit_assumed]
+    return [*reversed(answer.notes), *assumed * unit_assumed]
 
 
 def tiles(sheet: Sheet) -> list[Tile]:
     """The facts of the first screen. A bearing with no usable recording has none."""
     if sheet.answer.time_s is None or sheet.answer.age_s is None:
         return []
-    return [_part(sheet), _time_left(sheet.answer), _level(sheet), _zone(sheet.answer), _alarm(sheet), _as_of(sheet)]
+    found = [_part(sheet), _time_left(sheet.answer), _level(sheet), _zone(sheet.answer), _alarm(sheet), _as_of(sheet)]
+    return found + list(_asked_for(sheet.answer))
+
+
+def _asked_for(answer: Answer) -> Iterator[Tile]:
+    """What --horizon and --limit add."""
+    if answer.failure_chance is not None and answer.horizon_s:
+        yield Tile("Chance of failing", f"{answer.failure_chance:.0%}", f"within {spoken(answer.horizon_s)} of running")
+    if answer.to_limit_s:
+        yield Tile("Your limit is reached in", spoken(answer.to_limit_s), "of running, at the present pace")
 
 
 def _part(sheet: Sheet) -> Tile:
@@ -198,13 +209,15 @@ def _level(sheet: Sheet) -> Tile:
     if change := rise(indicator, reading):
         relation = "its" if change.endswith("x") else "on its"
         remark = f"{sheet.label(indicator)}, {change} {relation} baseline of {amount(reading.baseline, indicator.unit)}"
+    if reading.time_s != sheet.answer.time_s:
+        remark = Markup("{}; read at {}").format(remark, sheet.clock.html(reading.time_s))
     return Tile("Level now", amount(reading.value, indicator.unit), remark)
 
 
 def _zone(answer: Answer) -> Tile:
     if not answer.iso_zone or answer.velocity_mm_s is None:
         return Tile("ISO 20816-3 zone", "not known", "the recordings give no velocity")
-    kind = answer.machine_class or "the most lenient class (--machine-class)"
+    kind = answer.machine_class or "the most lenient class"
     remark = f"{amount(answer.velocity_mm_s, 'mm/s')}, as {kind}"
     return Tile("ISO 20816-3 zone", _ZONES.get(answer.iso_zone, answer.iso_zone), remark)
 
@@ -212,7 +225,7 @@ def _zone(answer: Answer) -> Tile:
 def _alarm(sheet: Sheet) -> Tile:
     answer = sheet.answer
     if answer.onset_time_s is None:
-        return Tile("Alarm since", "no alarm", "of the bearing" if answer.action != "none" else "")
+        return Tile("Bearing alarm", "none")
     latest = [each for each in changes(sheet) if each.what in ALARMS and each.time_s >= answer.onset_time_s][-1:]
     remark = Markup("at that time: {}").format(answer.reason)
     if latest and latest[0].time_s > answer.onset_time_s:
@@ -229,7 +242,10 @@ def _as_of(sheet: Sheet) -> Tile:
 
 def details(answer: Answer) -> dict[str, str]:
     """What the command line prints under the sentence, less what the tiles show."""
-    return {label: text for label, text in wording.details(answer.to_dict()).items() if label not in _IN_TILES}
+    found = {label: text for label, text in wording.details(answer.to_dict()).items() if label not in _IN_TILES}
+    if answer.iso_zone and not answer.machine_class:
+        found["Machine class"] = f"none is declared (--machine-class), so the zones are those of {USUAL_CLASS}"
+    return found
 
 
 def changes(sheet: Sheet) -> list[Change]:

@@ -52,8 +52,8 @@ def environment(*loaders: BaseLoader) -> Environment:
 _TEMPLATES = environment()
 
 
-def render(template: str, *, served: bool = False, **values: Any) -> str:
-    return _TEMPLATES.get_template(f"{template}.html").render(served=served, **values)
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(**values)
 
 
 def report_page(rows: Sequence[Row], sheets: Sequence[Sheet]) -> str:

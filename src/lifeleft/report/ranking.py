@@ -13,6 +13,7 @@ class Row(NamedTuple):
     answer: Answer
     machine: str | None
     clock: Clock
+    unit_assumed: bool
 
 
 def counts(rows: Sequence[Row]) -> dict[str, int]:

@@ -9,11 +9,14 @@ import numpy as np
 import polars as pl
 
 from lifeleft.data.history import Event
-from lifeleft.data.indicators import BANDS, Indicator
+from lifeleft.data.indicators import BANDS, Indicator, Quantity
 from lifeleft.diagnosis import Diagnosis
 from lifeleft.forecast.results import Answer
 from lifeleft.forecast.trends import Trend
 from lifeleft.report.clock import Clock
+
+OVERALL = ("level", "rms", "std", "")
+"""The statistics that give the size of a whole signal. A temperature has no statistic."""
 
 
 class Excerpt(NamedTuple):
@@ -115,10 +118,27 @@ class Sheet:
 
     @cached_property
     def main(self) -> Trend | None:
-        """That of the indicator which the answer rests on, or else the first that has a unit."""
+        """That which the action rests on: the answer's own indicator, unless it is the machine that needs seeing to."""
         named = [each for each in self.trends if each.indicator.label.strip() == self.answer.indicator]
-        levels = [each for each in self.trends if each.indicator.statistic in ("level", "rms", "std")]
-        return next(iter([*named, *levels, *self.trends]), None)
+        levels = [each for each in self.trends if each.indicator.statistic in OVERALL]
+        first = next(iter([*named, *levels, *self.trends]), None)
+        if self.answer.action != "inspect_machine":
+            return first
+        read = [(each, self.readings[each.indicator]) for each in self.trends if each.indicator in self.readings]
+        if alarmed := [(each, now) for each, now in read if now.alarm and now.baseline > 0]:
+            return max(alarmed, key=lambda pair: (pair[1].alarm, pair[1].value / pair[1].baseline))[0]
+        return self.highest(Quantity.VELOCITY) or first
+
+    def highest(self, quantity: Quantity) -> Trend | None:
+        """Of a quantity's overall levels, that of the direction where it is now highest. A judged one comes first."""
+        levels = [
+            (each, self.readings[each.indicator])
+            for each in self.trends
+            if each.indicator in self.readings
+            and each.indicator.quantity == quantity
+            and each.indicator.statistic in OVERALL
+        ]
+        return max(levels, key=lambda pair: (pair[1].baseline > 0, pair[1].value))[0] if levels else None
 
     def label(self, indicator: Indicator) -> str:
         """Its label. A band ends where the recordings do."""

@@ -13,6 +13,7 @@ from lifeleft.report.sheet import Amplitudes, Excerpt, Waterfall
 _WAVEFORM_POINTS, _SPECTRUM_POINTS, _STACKED_POINTS = 4096, 1200, 400
 _CHANNEL_COLOURS = (plots.BLUE, plots.AMBER, plots.GREEN)
 _LABELLED_LINES = 5
+_LABELS_ACROSS = 8  # on a phone
 _LINE_OVER_FLOOR = 4  # a peak that is worth a label, over the median amplitude
 _HARMONICS = 5
 _USUAL_ORDERS = 30  # an envelope spectrum's range where no fault frequency is known
@@ -47,7 +48,7 @@ def _spectrum_line(name: str, spectrum: Amplitudes, colour: str, per_hz: float =
     return plots.line(name, per_hz * spectrum.frequencies_hz[places], spectrum.values[places], colour, 1.1)
 
 
-def velocity_spectrum(channels: Sequence[Amplitudes], rpm: float | None) -> Chart:
+def velocity_spectrum(channels: Sequence[Amplitudes], rpm: float | None, diagnosis: Diagnosis | None) -> Chart:
     """Against orders of the shaft where its speed is known, with the frequency along the top."""
     per_hz, roughest = 60 / rpm if rpm else 1.0, channels[0]
     traces = [
@@ -58,13 +59,17 @@ def velocity_spectrum(channels: Sequence[Amplitudes], rpm: float | None) -> Char
     labels = [
         {"x": per_hz * hz, "y": value, "text": f"{per_hz * hz:.2f}x" if rpm else f"{hz:.4g}", "showarrow": False}
         | {"yanchor": "bottom", "font": {"size": 11}}
-        for hz, value in _strongest_lines(channels)
+        for hz, value in _apart(strongest_lines(channels), top_hz / _LABELS_ACROSS)
     ]
     highest = max(float(each.values.max()) for each in channels)
     y: Chart = {"range": [0, 1.15 * highest or 1]}
     if not rpm:
         return plots.chart(traces, "Frequency, Hz", y_title, y=y, annotations=labels)
     hertz = {"overlaying": "x", "side": "top", "range": [0, top_hz], "ticksuffix": " Hz", "showgrid": False}
+    shapes = []
+    if diagnosis and diagnosis.rpm > 0:
+        parts = [diagnosis.fault] if diagnosis.envelope else list(diagnosis.evidence)  # else the envelope has them all
+        shapes = _calculated(diagnosis, parts, 60 / diagnosis.rpm, per_hz * top_hz)
     anchor = plots.line("", [0, top_hz], [np.nan, np.nan], xaxis="x2", showlegend=False)  # or the axis is not drawn
     return plots.chart(
         [*traces, anchor],
@@ -74,20 +79,30 @@ def velocity_spectrum(channels: Sequence[Amplitudes], rpm: float | None) -> Char
         y=y,
         xaxis2=hertz | {"zeroline": False, "tickfont": {"color": plots.GREY}, "tickangle": 0, "tickmode": "auto"},
         annotations=labels,
+        shapes=shapes,
         margin={"l": 50, "r": 24, "t": 22, "b": 40},
     )
 
 
-def _strongest_lines(channels: Sequence[Amplitudes]) -> list[tuple[float, float]]:
-    """Frequencies and amplitudes, far enough apart for their labels."""
-    hz = np.concatenate([each.frequencies_hz for each in channels])
-    values = np.concatenate([each.values for each in channels])
-    least, room_hz = max(_LINE_OVER_FLOOR * np.median(values), values.max() / 10), hz.max() / 12
-    lines: list[tuple[float, float]] = []
-    while len(lines) < _LABELLED_LINES and values[place := values.argmax()] > least:
-        lines.append((float(hz[place]), float(values[place])))
-        values[np.abs(hz - hz[place]) < room_hz] = 0
+def strongest_lines(channels: Sequence[Amplitudes]) -> list[tuple[float, float]]:
+    """Their frequencies and amplitudes, the highest first. The channels are of one spectrum."""
+    hz, values = channels[0].frequencies_hz, np.max([each.values for each in channels], axis=0)
+    least, inner = max(_LINE_OVER_FLOOR * np.median(values), values.max() / 10), values[1:-1]
+    tops = 1 + np.flatnonzero((inner > least) & (inner > values[:-2]) & (inner >= values[2:]))
+    lines = []
+    for top in tops[np.argsort(-values[tops])[:_LABELLED_LINES]]:
+        near = slice(max(top - 2, 0), top + 3)  # a tone shares its power among these, centred on its frequency
+        lines.append((float(np.average(hz[near], weights=values[near] ** 2)), float(values[top])))
     return lines
+
+
+def _apart(lines: list[tuple[float, float]], room_hz: float) -> list[tuple[float, float]]:
+    """Those whose labels would not cover a stronger one's."""
+    kept: list[tuple[float, float]] = []
+    for hz, value in lines:
+        if all(abs(hz - other_hz) >= room_hz for other_hz, _ in kept):
+            kept.append((hz, value))
+    return kept
 
 
 def spectra(shown: Sequence[Amplitudes], clock: Clock) -> Chart:
@@ -137,7 +152,18 @@ def waterfall(of: Waterfall, clock: Clock) -> Chart:
         "colorbar": {"title": {"text": "dB"}, "thickness": 10},
         "hovertemplate": "%{x}, %{y:.0f} Hz: %{z} dB<extra></extra>",
     }
-    return plots.chart([heat], clock.title, "Frequency, Hz", x={"tickangle": 0})
+    return plots.chart([heat], clock.title, "Frequency, Hz", x={"tickangle": 0, "nticks": 4})
+
+
+def _calculated(diagnosis: Diagnosis, parts: Sequence[str], per_hz: float, top: float) -> list[Chart]:
+    """A line at each part's calculated frequency, and at the damaged part's harmonics, up to `top`."""
+    shapes = []
+    for part, comb in diagnosis.evidence.items():
+        if part in parts and comb.expected_hz:
+            places = per_hz * comb.expected_hz * np.arange(1, _HARMONICS + 1 if part == diagnosis.fault else 2)
+            name, colour = f"{facts.family_name(part)}, calculated", plots.PART_COLOURS[part]
+            shapes += [plots.upright(x, colour, name=name, layer="below") for x in places[places <= top].tolist()]
+    return plots.named_once(shapes)
 
 
 def envelope(diagnosis: Diagnosis) -> Chart:
@@ -148,13 +174,9 @@ def envelope(diagnosis: Diagnosis) -> Chart:
     fundamentals = [each for comb in combs.values() for each in (comb.expected_hz, comb.found_hz) if each]
     top_hz = min(hz[-1], 3.3 * max(fundamentals) if fundamentals else _USUAL_ORDERS * diagnosis.rpm / 60)
     places = plots.peaks(depth[hz <= top_hz], _SPECTRUM_POINTS)
-    traces, shapes = [plots.line("envelope", hz[places], depth[places], plots.BLUE, 1.1, showlegend=False)], []
+    traces = [plots.line("envelope", hz[places], depth[places], plots.BLUE, 1.1, showlegend=False)]
     for part, comb in combs.items():
         name, colour = facts.family_name(part), plots.PART_COLOURS[part]
-        harmonics = np.arange(1, _HARMONICS + 1 if part == diagnosis.fault else 2)
-        for line_hz in harmonics * (comb.expected_hz or np.inf):
-            if line_hz <= top_hz:
-                shapes.append(plots.upright(float(line_hz), colour, name=f"{name}, calculated", layer="below"))
         if facts.is_found(diagnosis, part):
             found_hz = np.arange(1, _HARMONICS + 1) * (comb.found_hz or np.inf)
             found_hz = found_hz[found_hz <= top_hz]
@@ -164,9 +186,9 @@ def envelope(diagnosis: Diagnosis) -> Chart:
     return plots.chart(
         traces,
         "Frequency, Hz",
-        "Modulation depth",
+        "Modulation depth" if diagnosis.envelope.band_hz else "Relative amplitude",
         x={"range": [0, float(top_hz)]},
         y=plots.FROM_ZERO,
-        shapes=plots.named_once(shapes),
+        shapes=_calculated(diagnosis, list(combs), 1, top_hz),
         showlegend=True,
     )

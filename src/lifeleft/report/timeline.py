@@ -79,6 +79,8 @@ class Timeline:
         changes = np.union1d(known[np.flatnonzero(np.diff(values[known])) + 1], known[[0, -1]])
         style: Chart = {"line": {"dash": dash, "shape": "hv"}, "connectgaps": True}
         if len(changes) > len(self.rows) / 4 + 2:
+            if self.thinned:  # it follows the speed or the duty, and its outline would hide the trend
+                style = {"opacity": 0.45, "connectgaps": True}
             return [plots.line(name, self.x, values[self.rows_of(values)], colour, 1.2, **style)]
         return [plots.line(name, self.clock.places(self.sheet.times_s[changes]), values[changes], colour, 1.2, **style)]
 

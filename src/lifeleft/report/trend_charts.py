@@ -11,7 +11,7 @@ from lifeleft.report.plots import Chart
 from lifeleft.report.sheet import Sheet
 from lifeleft.report.timeline import Timeline
 
-_MOST_BARS = 8
+_MOST_BARS = 6
 _VARYING_SPEED = 1.02  # the highest over the lowest; a motor's slip moves it less
 _LIMIT_COLOURS = {"zone B": plots.GREEN, "zone C": "#8a6100", "zone D": "#7d1015"}
 
@@ -19,7 +19,7 @@ _LIMIT_COLOURS = {"zone B": plots.GREEN, "zone C": "#8a6100", "zone D": "#7d1015
 def trend(timeline: Timeline, of: Trend) -> Chart:
     """In its own unit, with what it was judged against. The axis starts at 0, so that a steady level looks steady."""
     traces = [
-        timeline.series("measured", of.values, plots.BLUE),
+        timeline.series("measured", of.values, plots.BLUE, zorder=1),
         *timeline.steps("baseline", of.baseline, plots.GREY, "solid"),
         *timeline.steps("degrading level", of.degrading, plots.AMBER, "dash"),
         *timeline.steps("critical level", of.critical, plots.RED, "dash"),
@@ -116,15 +116,15 @@ def changes(sheet: Sheet) -> Chart | None:
     # Each name stands over its bar, at one size: beside the bars, names would leave them no room on a phone.
     labels = [
         {"x": 0, "y": place, "text": f"<b>{value:.1f}x</b> {plots.text(name)}", "showarrow": False}
-        | {"xanchor": "left", "yanchor": "bottom", "yshift": 2}
+        | {"xanchor": "left", "yanchor": "bottom", "bgcolor": "white", "borderpad": 0}
         for place, (name, value) in enumerate(zip(names, values, strict=True))
     ]
     return plots.chart(
-        [bars | {"hoverinfo": "skip", "marker": {"color": plots.BLUE}}],
+        [bars | {"offset": 0, "hoverinfo": "skip", "marker": {"color": plots.BLUE}}],
         "Times its baseline",
         "",
         x={"range": [0, max(2.0, 1.05 * float(values[0]))], "fixedrange": True},
-        y={"type": "category", "range": [max(len(names), 4) - 0.6, -0.9], "visible": False, "fixedrange": True},
+        y={"type": "category", "range": [_MOST_BARS - 0.6, -0.75], "visible": False, "fixedrange": True},
         annotations=labels,
         shapes=[plots.upright(1, plots.GREY, layer="below")],
         margin={"l": 8, "r": 14, "t": 4, "b": 40},

@@ -43,7 +43,9 @@ def write_report(
     ranked = sorted([forecasts] if isinstance(forecasts, Forecast) else forecasts, key=lambda each: each.answer.urgency)
     if not ranked:
         raise InputError("there is no forecast to report")
-    rows = [Row(each.answer, each.history.machine, _clock(each.history)) for each in ranked]
+    rows = [
+        Row(each.answer, each.history.machine, _clock(each.history), _unit_assumed(each.history)) for each in ranked
+    ]
     sheets = [sheet_of(each, truth=truth) for each in ranked[:MOST_SHEETS]]
     write_atomically(path, pages.report_page(rows, sheets))
 
@@ -61,8 +63,8 @@ def figures(forecast: Forecast, *, truth: bool = False) -> dict[str, "Figure"]:
     Returns
     -------
     dict of str to plotly.graph_objects.Figure
-        Those that the data allows, of: level, forecast, velocity, acceleration, temperature, fault_lines, speed,
-        health, changes, envelope, waveform, velocity_spectrum, spectrum, waterfall and velocity_waterfall; and
+        Those that the data allows, of: level, forecast, QUANTITY_level (such as velocity_level), fault_lines, speed,
+        health, changes, envelope, velocity_spectrum, waveform, spectrum, waterfall and velocity_waterfall; and
         trend_NAME for each other indicator.
 
     Examples
@@ -94,7 +96,7 @@ def summary_html(forecast: Forecast) -> str:
 
 def sheet_of(forecast: Forecast, *, truth: bool = False) -> Sheet:
     """All that the page of one bearing shows. Recordings whose sources are None still give their trends."""
-    history, signals = forecast.history, _signals(forecast)
+    history = forecast.history
     trends = trends_of(history, forecast.measurements, forecast.policy)
     return Sheet(
         forecast.answer,
@@ -104,10 +106,10 @@ def sheet_of(forecast: Forecast, *, truth: bool = False) -> Sheet:
         [each for each in trends if _is_shown(each.indicator)],
         history.log["rpm"],
         _events(history),
-        signals,
+        _signals(forecast),
         forecast.diagnosis,
         forecast.validation,
-        unit_assumed=bool(signals) and not history.asset.unit_known,
+        unit_assumed=_unit_assumed(history),
         truth=truth,
     )
 
@@ -115,6 +117,11 @@ def sheet_of(forecast: Forecast, *, truth: bool = False) -> Sheet:
 def _is_shown(indicator: Indicator) -> bool:
     """A few indicators serve only to tell one fault from another, and their trends mean nothing."""
     return indicator.statistic not in ("family_frequency", "haystack") and indicator[:2] != (Quantity.ENVELOPE, "1x")
+
+
+def _unit_assumed(history: History) -> bool:
+    """A table's levels stay without a unit if it names none, but signals are taken to be in g."""
+    return bool(history.sources) and not history.asset.unit_known
 
 
 def _clock(history: History) -> Clock:
@@ -133,6 +140,4 @@ def _events(history: History) -> list[Event]:
 def _signals(forecast: Forecast) -> Signals | None:
     envelopes = [each for each in forecast.measurements.indicators if each[:2] == (Quantity.ENVELOPE, "rms")]
     units = UNITS | {each.quantity: each.unit for each in envelopes if each.unit}  # an envelope keeps its maker's unit
-    if not (diagnosis := forecast.diagnosis):
-        return signals_of(forecast.history, forecast.usable, units)
-    return signals_of(forecast.history, forecast.usable, units, rpm=diagnosis.rpm, channel=diagnosis.channel)
+    return signals_of(forecast.history, forecast.usable, units, forecast.diagnosis)

@@ -9,6 +9,7 @@ import numpy as np
 from lifeleft.data.history import History
 from lifeleft.data.indicators import Quantity
 from lifeleft.data.signals import Signal, Spectrum, Waveform
+from lifeleft.diagnosis import Diagnosis
 from lifeleft.dsp.lines import HANN_BANDWIDTH
 from lifeleft.errors import DamagedFileError
 from lifeleft.features.levels import ISO_BAND_HZ
@@ -37,22 +38,20 @@ class _View(NamedTuple):
     spectra: list[Spectrum]
 
 
-def signals_of(
-    history: History, usable: np.ndarray, units: Units, *, rpm: float | None = None, channel: str | None = None
-) -> Signals | None:
+def signals_of(history: History, usable: np.ndarray, units: Units, diagnosis: Diagnosis | None) -> Signals | None:
     """None if no usable recording has waveforms or spectra that can still be read.
 
-    `rpm` and `channel` are those of a diagnosis, and stand in for the logged speed and the roughest channel.
+    The channel shown is the diagnosed one, or else the roughest.
     """
     rows = [row for row in np.flatnonzero(usable).tolist() if history.sources[row]] if history.sources else []
     spread = np.linspace(0, len(rows) - 1, min(len(rows), SPREAD_RECORDINGS)).round().astype(int)
     views = _views(history, sorted({*(rows[place] for place in spread), *rows[-LATEST_RECORDINGS:]}, reverse=True))
     if not (latest := next(views, None)):
         return None
-    times_s, logged_rpm = history.log["time_s"], float(history.log["rpm"][latest.row])
-    rpm = rpm or (logged_rpm if logged_rpm > 0 else None)
+    times_s, rpm = history.log["time_s"], _speed(history, latest.row, diagnosis)
     main, time_s = latest.spectra[0], float(times_s[latest.row])
-    channel = channel if channel in main.channels else _roughest(main)[0]
+    diagnosed = diagnosis.channel if diagnosis else None
+    channel = diagnosed if diagnosed and diagnosed in main.channels else _roughest(main)[0]
     velocity = _velocity(latest, rpm)
     roughest = _roughest(velocity)[:_MOST_CHANNELS] if velocity else []
     edges_hz = np.linspace(0, main.frequencies_hz[-1], min(_WATERFALL_BANDS, len(main.frequencies_hz) // 2) + 1)
@@ -81,6 +80,17 @@ def signals_of(
         [first, now] if first else [now],
         waterfall,
     )
+
+
+def _speed(history: History, row: int, diagnosis: Diagnosis | None) -> float | None:
+    """In rpm. The diagnosis may be of an earlier recording, at another speed; it then gives the log's error."""
+    logged = history.log["rpm"]
+    if diagnosis and diagnosis.rpm > 0 and diagnosis.row is not None:
+        if diagnosis.row == row:
+            return diagnosis.rpm
+        if logged[diagnosis.row] > 0 and logged[row] > 0:
+            return float(logged[row] * diagnosis.rpm / logged[diagnosis.row])
+    return float(logged[row]) if logged[row] > 0 else None
 
 
 def _views(history: History, rows: Sequence[int]) -> Iterator[_View]:

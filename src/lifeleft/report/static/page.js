@@ -82,23 +82,3 @@ const lifeleft = (() => {
   addEventListener("afterprint", () => { document.body.classList.remove("printing"); drawn(document).forEach(draw); });
   return { watch, update };
 })();
-
-// A served page asks for itself again; the service answers 204 until something has changed.
-async function refresh() {
-  const main = document.querySelector("main");
-  try {
-    const reply = await fetch(`${location.origin}${location.pathname}?unless=${main.dataset.version}`);
-    if (!reply.ok) throw new Error(reply.statusText);
-    if (reply.status === 200) {
-      const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
-      main.querySelectorAll(".js-plotly-plot").forEach(Plotly.purge);
-      main.replaceWith(fresh);
-      lifeleft.watch(fresh);
-    }
-    document.getElementById("offline").hidden = true;
-  } catch {
-    document.getElementById("offline").hidden = false;
-  }
-  setTimeout(refresh, 3000);
-}
-if (document.querySelector("main").dataset.version) setTimeout(refresh, 3000);
