@@ -119,10 +119,25 @@ def test_a_weekends_stop_alerts_nobody_and_a_silent_sensor_does(plant, logs_whil
         else:
             assert told(hours=12) == []
     assert told(hours=4) == ["check_sensor"] * logs_while_stopped
-    assert told(hours=80) == ["check_sensor"] * (not logs_while_stopped)
+    assert told(hours=100) == ["check_sensor"] * (not logs_while_stopped)
     assert "nothing has arrived" in client.get("/api/assets/pump").json()["notes"][-1]
     post_table(client, "pump", trend(levels(2), start_s=START_S + 650 * HOUR_S))
     assert told() == ["none"]
+
+
+@pytest.mark.parametrize(
+    ("every_h", "offsets_h"),
+    [(24, np.arange(24)), (168, np.arange(168)), (720, np.array([0, 0.02]))],
+    ids=["a daily gateway", "a weekly export", "a route with two readings a visit"],
+)
+def test_recordings_that_come_in_batches_alert_nobody_until_they_stop(plant, every_h, offsets_h):
+    client, told = plant
+    for batch in range(10):
+        times_s, values = START_S + HOUR_S * (batch * every_h + offsets_h), levels(len(offsets_h), seed=batch)
+        rows = [{"time": time_s, "rms": value} for time_s, value in zip(times_s.tolist(), values, strict=True)]
+        client.post("/api/assets/pump/recordings", json=rows).raise_for_status()
+        assert told() + told(hours=every_h) == []
+    assert told(hours=2.1 * every_h) == ["check_sensor"]
 
 
 def test_a_frozen_sensor_and_a_declared_silence_are_told(plant):

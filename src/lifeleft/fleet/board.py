@@ -11,7 +11,7 @@ import numpy as np
 from lifeleft.data.units import spoken
 from lifeleft.errors import ConflictError, InputError
 from lifeleft.fleet.following import Follower
-from lifeleft.fleet.rhythm import Rhythm
+from lifeleft.fleet.rhythm import Deliveries, Rhythm
 from lifeleft.fleet.store import assets, standings
 from lifeleft.fleet.wording import with_settings_named
 from lifeleft.forecast.results import ACTIONS, Answer
@@ -110,7 +110,8 @@ class Board:
         answer = Answer(**stored) if row.answer else Answer(row.entry.name, "learning")
         if not rhythm:
             return Held(row, answer, row.entry.settings, setup.machine, None, np.inf, np.inf)
-        overdue_s = setup.silence_s or rhythm.overdue_after_s(setup.options.interval_s)
+        batched_s = Deliveries(*row.deliveries).patience_s if row.deliveries else 0.0
+        overdue_s = setup.silence_s or max(rhythm.overdue_after_s(setup.options.interval_s), batched_s)
         silent_s = min(overdue_s, rhythm.silent_after_s(setup.options.interval_s))
         return Held(row, answer, row.entry.settings, setup.machine, rhythm.first_s, silent_s, overdue_s)
 

@@ -17,7 +17,7 @@ from lifeleft.fleet.changes import Fleet
 from lifeleft.fleet.diagnosing import Witnesses
 from lifeleft.fleet.lives import Measured, Part
 from lifeleft.fleet.models import Known
-from lifeleft.fleet.rhythm import Rhythm
+from lifeleft.fleet.rhythm import Deliveries, Rhythm
 from lifeleft.fleet.setups import Setup
 from lifeleft.fleet.store import assets, recordings, standings
 from lifeleft.fleet.store.assets import Entry
@@ -154,6 +154,9 @@ class Follower:
             columns["seen_s"] = max(seen_s, last_s) if more else last_s
         if outcome.answer and not more:
             columns |= {"answer": vars(outcome.answer), "rhythm": outcome.rhythm}
+            if outcome.rhythm and (received_s := standings.get(self.database, asset, "received_s")):
+                before = standings.get(self.database, asset, "deliveries")
+                columns["deliveries"] = Deliveries.after(before and Deliveries(*before), received_s, outcome.rhythm)
         return columns
 
 

@@ -7,12 +7,13 @@ import numpy as np
 _DAY_S = 86_400.0
 SILENT_SPACINGS = 3
 _LEAST_SILENCE_S = 60.0
-_STEPS_KEPT = 11
+_STEPS_KEPT, _FEWEST_STEPS = 11, 5
 # Many loggers record only while their machine runs, so a pause that the asset has made before alerts nobody.
 _WEEKEND_S = 3 * _DAY_S  # allowed until it has been watched for a week, and has shown whether it pauses
 _LONGEST_HABIT_S = 16 * _DAY_S  # a fortnight on standby; a longer pause was an outage
 _HABIT_REMEMBERED_S = 35 * _DAY_S
 _HABIT_MARGIN = 1.25
+_SAME_DELIVERY_S, _DELIVERY_MARGIN, _LONGEST_GUESS_S = 60.0, 1.5, 7 * _DAY_S
 
 
 class Rhythm(NamedTuple):
@@ -47,7 +48,34 @@ class Rhythm(NamedTuple):
 
     def overdue_after_s(self, interval_s: float | None) -> float:
         """When its sensor is taken to be at fault."""
-        if not (self.steps_s or interval_s):
-            return np.inf  # one reading does not tell a route from an online sensor
+        if len(self.steps_s) < _FEWEST_STEPS and not interval_s:
+            return np.inf  # a few readings do not tell a route's first visit from an online sensor
+        visits_s = sorted(step for step in self.steps_s if step > _LONGEST_HABIT_S)
+        route_s = SILENT_SPACINGS * visits_s[-2] if len(visits_s) > 1 else 0.0  # a visit may give several readings
         unknown_s = _WEEKEND_S if self.last_s - self.first_s < 7 * _DAY_S and not interval_s else 0.0
-        return max(self.silent_after_s(interval_s), _HABIT_MARGIN * self.pause_s, unknown_s)
+        return max(self.silent_after_s(interval_s), _HABIT_MARGIN * self.pause_s, unknown_s, route_s)
+
+
+class Deliveries(NamedTuple):
+    """When an asset's recordings reach the service. A gateway or an export may bring a day's or a week's at once."""
+
+    latest_s: float
+    lull_s: float
+    """The longest wait for one of late."""
+    lull_ended_s: float | None
+    """None while `lull_s` is only a guess, from the time that the first delivery covers."""
+
+    @classmethod
+    def after(cls, before: "Deliveries | None", received_s: float, rhythm: Rhythm) -> "Deliveries":
+        if not before or (before.lull_ended_s is None and received_s - before.latest_s < _SAME_DELIVERY_S):
+            covered_s = min(rhythm.last_s - rhythm.first_s, _LONGEST_GUESS_S)
+            return cls(before.latest_s if before else received_s, covered_s, None)
+        gap_s = received_s - before.latest_s
+        unrepeated = before.lull_ended_s is None or received_s - before.lull_ended_s > before.patience_s
+        if unrepeated or gap_s * _HABIT_MARGIN >= before.lull_s:
+            return cls(received_s, gap_s, received_s)
+        return before._replace(latest_s=received_s)
+
+    @property
+    def patience_s(self) -> float:
+        return _DELIVERY_MARGIN * self.lull_s

@@ -80,7 +80,7 @@ def _copy(store: Path, out: Path, names: list[str]) -> None:
         sources = [stack.enter_context(closing(File(store / name))) for name in names]
         # Writers wait only while a snapshot of each file is begun, which makes the two agree.
         with closing(File(store / schema.FILE_NAME)) as gate:
-            gate.rows("BEGIN IMMEDIATE")
+            gate.rows("BEGIN IMMEDIATE" if len(sources) > 1 else "BEGIN")
             for source in sources:
                 source.rows("BEGIN")
                 source.rows("SELECT count(*) FROM sqlite_master")

@@ -43,8 +43,8 @@ STATEMENTS = (
     # `basis` and `measured_as` are digests of all that the answer and the indicators rest on.
     """CREATE TABLE standings (
         asset INTEGER PRIMARY KEY, basis TEXT NOT NULL DEFAULT '', measured_as TEXT NOT NULL DEFAULT '',
-        due INTEGER NOT NULL DEFAULT 1, wake_s REAL, received_s REAL, answer TEXT, rhythm TEXT, problem TEXT,
-        seen_s REAL NOT NULL DEFAULT -9e999, passed TEXT, told TEXT, acknowledged TEXT, shelved TEXT
+        due INTEGER NOT NULL DEFAULT 1, wake_s REAL, received_s REAL, answer TEXT, rhythm TEXT, deliveries TEXT,
+        problem TEXT, seen_s REAL NOT NULL DEFAULT -9e999, passed TEXT, told TEXT, acknowledged TEXT, shelved TEXT
     )""",
     """CREATE TABLE checkpoints (
         asset INTEGER NOT NULL, time_s REAL NOT NULL, count INTEGER NOT NULL, lasting INTEGER NOT NULL,

@@ -11,7 +11,7 @@ from lifeleft.fleet.store.assets import Entry
 from lifeleft.fleet.store.database import Database
 
 _LASTING_EVERY, _RECENT = 10_000, 3  # so a late arrival replays at most about 10,000 recordings before its own
-_JSON_COLUMNS = ("answer", "rhythm", "passed", "told", "acknowledged", "shelved")
+_JSON_COLUMNS = ("answer", "rhythm", "deliveries", "passed", "told", "acknowledged", "shelved")
 
 
 class Checkpoint(NamedTuple):
@@ -32,6 +32,7 @@ class Row(NamedTuple):
     problem: str | None
     answer: dict[str, Any] | None
     rhythm: list[Any] | None
+    deliveries: list[Any] | None
     passed: list[Any] | None
     """The states that it went through since it was last told of."""
     told: dict[str, Any] | None
