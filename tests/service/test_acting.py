@@ -9,6 +9,9 @@ import polars as pl
 import pytest
 
 import lifeleft
+from lifeleft.fleet import recalling
+from lifeleft.fleet.board import Board
+from lifeleft.fleet.following import Follower
 from tests.serving import START_S, client_of, levels, post_table, send, trend
 
 FAILING = levels(200, 200)
@@ -178,6 +181,7 @@ def test_a_model_is_trained_on_the_plants_own_lives(client):
     client.put(PUMP, json={"model": "own"})
     assert client.get(PUMP).json()["rul_s_p50"] != untrained
     assert client.delete("/api/models/own").status_code == 409
+    assert recalling.forecast_of(Board(Follower(client.fleet)), "pump", 1).answer.action == "replace"
 
 
 def test_the_list_is_searched_sorted_grouped_and_exported(client):

@@ -238,6 +238,7 @@ def test_thinning_keeps_the_answers_and_the_raw_around_what_happened(tmp_path, m
     assert sql(tmp_path, "PRAGMA freelist_count", "raw.sqlite") == [(0,)]
     assert client.get("/api/assets/pump").json() == before
     assert client.get("/api/assets/pump/forecasts").json() == rows
+    assert client.get("/assets/pump").status_code == 200
     assert send(client, "pump", list(life)[30]).status_code == 200
     assert "thinned" in client.post("/api/assets/pump/corrections", json={"rate": 100}).json()["detail"]
 

@@ -122,7 +122,7 @@ def test_a_new_geometry_is_applied_to_the_stored_waveforms(client):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-@pytest.mark.parametrize("shape", [(1000,)])
+@pytest.mark.parametrize("shape", [(1000,), (80, 1000), (10,)])
 def test_an_upload_is_not_mapped_when_its_file_is_deleted(client, monkeypatch, shape):
     mapped, cleanup = [], tempfile.TemporaryDirectory.cleanup
     monkeypatch.setattr(

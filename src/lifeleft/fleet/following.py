@@ -66,7 +66,7 @@ class Follower:
         """As far as the recordings that are there now."""
         if (wake_s := standings.get(self.database, asset, "wake_s")) is not None and wake_s <= time.time():
             self.due()
-        while self.step(asset):
+        while standings.get(self.database, asset, "due") and self.step(asset):
             pass
 
     def step(self, asset: int) -> bool:

@@ -1,5 +1,6 @@
 """From a file, raw samples or JSON to arrivals, and a whole fleet's arrivals into the store."""
 
+import gc
 import json
 import math
 import re
@@ -25,13 +26,13 @@ from lifeleft.fleet.setups import found_in_upload
 from lifeleft.fleet.store.recordings import Capture
 from lifeleft.reading import formats
 from lifeleft.reading.dates import parse_dates
-from lifeleft.reading.discovery import in_file
+from lifeleft.reading.discovery import forget_files, in_file
 from lifeleft.reading.tables import with_conditions
 
 SAMPLE_TYPES = {"float32": "<f4", "float64": "<f8", "int16": "<i2", "int32": "<i4"}
 MAX_JSON_BYTES = 4 * 2**20
 _AHEAD_S = 2 * 86400  # a time without a zone is kept as written, so it can lie some hours ahead
-_HELD_S = 0.1  # the longest that a fleet's table keeps other writers waiting
+_HELD_S = 0.04  # the longest that a fleet's table holds the store; a request may need it several times
 _VALUES_FILE = "values.csv"
 _WRAPPERS = ("data", "features", "fields", "payload", "values")
 
@@ -151,16 +152,22 @@ def from_file(body: bytes, file_name: str, options: ReadOptions, sent: Sent) -> 
                 return _arrivals_in(path, options, sent)
             except InputError as error:
                 refusal = type(error)(str(error).replace(str(path), plain))
+            # Windows deletes no file that is mapped, and the error's traceback may be in a cycle that holds it so.
+            gc.collect(1)
     except OSError as error:
         raise StoreError(f"the upload cannot be unpacked ({error.strerror}); check the disk's free space") from None
-    raise refusal  # only now, since the first error's traceback may have held the file open
+    raise refusal
 
 
 def _arrivals_in(path: Path, options: ReadOptions, sent: Sent) -> dict[str, Arrival]:
     histories = [history for _, history, _ in in_file(path, options)]
-    if len(histories) > 1 and sent.time_s is not None:
-        raise InputError(f'{path}: it holds {len(histories)} bearings, each with its own times; leave "time" out')
-    return {history.name.removeprefix(":"): _arrival(history, path, options, sent) for history in histories}
+    try:
+        if len(histories) > 1 and sent.time_s is not None:
+            raise InputError(f'{path}: it holds {len(histories)} bearings, each with its own times; leave "time" out')
+        return {history.name.removeprefix(":"): _arrival(history, path, options, sent) for history in histories}
+    finally:
+        if sum(len(history.sources) for history in histories) > 1:  # the reader keeps a file of several open
+            forget_files()
 
 
 def _arrival(history: History, path: Path, options: ReadOptions, sent: Sent) -> Arrival:

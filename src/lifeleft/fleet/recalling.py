@@ -71,6 +71,8 @@ def forecast_of(board: Board, name: str, life: int | None = None) -> Forecast | 
             return None
     elif 1 <= life <= len(parts := _parts(fleet, entry)):
         part = parts[life - 1]
+        if part.life.outcome != "running":  # its answer is the last that it had, not that it is gone
+            part = part._replace(history=replace(part.history, events_since=()))
     else:
         raise UnknownAssetError(f"{entry.name} has no life {life}")
     forecast = diagnosed(replayed(fleet, entry, part))

@@ -29,7 +29,7 @@ class Setup(NamedTuple):
     silence_s: float | None
     """After how long with nothing from it an alert goes out."""
     timezone: str | None
-    """The one that its dates are shown in."""
+    """The one that its dates are shown in. None if the watched folder's are kept as written."""
     notes: tuple[str, ...]
     """What was said of its files when they were read."""
 
@@ -58,7 +58,7 @@ class Setup(NamedTuple):
             Policy.parse(**{key: value for key, value in merged.items() if key in POLICY_SETTINGS}),
             settings.get("model"),
             silence_s,
-            own.timezone or found.get("timezone") or usual.timezone,
+            own.timezone or found.get("timezone", usual.timezone or "UTC"),
             tuple(found.get("notes", ())),
         )
 

@@ -1,5 +1,6 @@
 """Starting the service."""
 
+import gc
 import socket
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -68,6 +69,7 @@ def serve(
             more = {name: job for name, job in wanted.items() if callable(job)}
             app = create_app(fleet, token=token, read_token=read_token, channels=channels, more=more)
             progress.announce(f"The dashboard is at {_own_url(host, listener.getsockname()[1])}")
+            gc.freeze()  # else each full collection would stop all requests to walk what has been imported
             sys.setswitchinterval(_SWITCH_S)
             config = uvicorn.Config(
                 app, log_level="warning", access_log=False, server_header=False, proxy_headers=False
