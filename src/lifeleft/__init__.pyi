@@ -2,7 +2,10 @@ from . import dsp as dsp
 from . import health as health
 from .data.geometry import Geometry as Geometry
 from .data.history import History as History
+from .data.keywords import ReadingOptions as ReadingOptions
 from .data.recording import Recording as Recording
+from .data.signals import Spectrum as Spectrum
+from .data.signals import Waveform as Waveform
 from .errors import InputError as InputError
 from .errors import LifeleftError as LifeleftError
 from .errors import LifeleftWarning as LifeleftWarning
@@ -11,11 +14,14 @@ from .forecast.methods import custom_method as custom_method
 from .forecast.model import Model as Model
 from .forecast.model import load as load
 from .forecast.monitor import Monitor as Monitor
+from .forecast.results import Answer as Answer
 from .forecast.results import Forecast as Forecast
 from .parallel import using as using
 from .reading.discovery import read as read
 from .reading.discovery import read_all as read_all
 from .simulation.bearings import simulate as simulate
+from .simulation.plant import simulate_log as simulate_log
+from .simulation.plant import simulate_route as simulate_route
 from .workflows.demonstration import demo as demo
 from .workflows.diagnosing import diagnose as diagnose
 from .workflows.extracting import extract_features as extract_features
@@ -24,5 +30,6 @@ from .workflows.learning import evaluate as evaluate
 from .workflows.learning import train as train
 from .workflows.prediction import predict as predict
 from .workflows.reporting import figures as figures
+from .workflows.reporting import summary_html as summary_html
 from .workflows.reporting import write_report as write_report
 from .workflows.reproduction import reproduce as reproduce

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lifeleft.cli import demonstrating, diagnosing, forecasting, inspecting, reproducing, serving
+from lifeleft.cli import demonstrating, diagnosing, forecasting, inspecting, priors, reproducing, serving
 
 app = typer.Typer(
     help="Remaining life of rolling bearings from raw vibration. Start with: lifeleft demo",
@@ -31,6 +31,6 @@ def _root(version: Annotated[bool, Option("--version", callback=_version, help="
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")
 
 
-for group in (demonstrating, inspecting, forecasting, diagnosing, reproducing, serving):
+for group in (demonstrating, inspecting, forecasting, priors, diagnosing, reproducing, serving):
     for function in group.COMMANDS:
         app.command()(function)

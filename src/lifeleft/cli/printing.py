@@ -66,7 +66,7 @@ def evaluation(found: Evaluation) -> None:
             "Bearings that did not fail, and how many reached critical",
             1,
         )
-    if (alarms := getattr(found, "alarms", None)) is not None:
+    if len(alarms := found.alarms):
         leads = [name for name in alarms.columns if name.endswith("_lead_s")]
         spelled = [
             pl.Series(name[:-2], [None if s is None else spoken(s) for s in alarms[name]], pl.String) for name in leads

@@ -105,7 +105,8 @@ class Assessor:
         self.clock, self.pace, self.baseline = Clock(gaps_running=asset.gaps_running), Pace(), Baseline()
         self.confirmation, self.pooling, self.onset = Confirmation(), Pooling(), Onset()
         self.damage, self.findings = Damage(), Findings(self.limits)
-        self.latest = {"readings": 0, "rank": 0, "rpm": np.nan, "load_n": np.nan, "greased_s": -np.inf, "accepted": 0}
+        self.latest = {"rpm": np.nan, "load_n": np.nan, "greased_s": -np.inf}
+        self.latest |= dict.fromkeys(("readings", "rank", "accepted", "resolved"), 0)
 
     def update(self, log: np.ndarray, indicators: Mapping[Indicator, np.ndarray], setup: np.ndarray) -> Assessment:
         log = np.ascontiguousarray(log)
@@ -188,10 +189,11 @@ class Assessor:
             values = np.abs(log[name])
             covariates[:, column] = np.log(self._held(name, values, values > 0))
         accepted = self._held("accepted", log["rebaselined"], log["rebaselined"]).astype(bool)
+        resolved = self._held("resolved", lines.machine >= 0, lines.machine >= 0).astype(bool)
         return Duty(
             covariates,
             turning,
-            lines.machine >= 0,
+            resolved,
             setup.copy(),
             times.watched_s,
             anew,

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lifeleft.data.geometry import FaultOrders, Geometry
 from lifeleft.data.indicators import Indicator
+from lifeleft.data.keywords import ReadingOptions
 from lifeleft.data.options import OUTCOMES, ReadOptions
 from lifeleft.data.recording import Recording
 from lifeleft.data.signals import Signal, Source, Waveform, acceleration_waveform
@@ -75,7 +76,11 @@ class Asset:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class History:
-    """Recordings in time order. Waveforms stay in their files until asked for; a slice is a shorter history."""
+    """One bearing's recordings, in time order.
+
+    Get one from `read`, or build one with `from_arrays`, `from_frame` or `from_recordings`. Waveforms stay in their
+    files until they are asked for. A slice is a shorter history, and iterating gives each `Recording`.
+    """
 
     name: str
     log: np.ndarray
@@ -149,7 +154,17 @@ class History:
         return self.machine or self.name
 
     def signals(self, row: int) -> tuple[Signal, ...]:
-        """Read one recording's waveforms and spectra."""
+        """Read one recording's waveforms and spectra.
+
+        Parameters
+        ----------
+        row : int
+            Its place, from 0.
+
+        Returns
+        -------
+        tuple of Waveform and Spectrum
+        """
         source = self.sources[row] if self.sources else None
         return source() if source else ()
 
@@ -159,7 +174,17 @@ class History:
         return first_readable(sources) if sources else ()
 
     def waveform(self, row: int) -> Waveform:
-        """Read one recording's acceleration waveform."""
+        """Read one recording's acceleration waveform.
+
+        Parameters
+        ----------
+        row : int
+            Its place, from 0.
+
+        Returns
+        -------
+        Waveform
+        """
         return self._waveform_of(self.signals(row))
 
     def first_waveform(self) -> Waveform:
@@ -181,7 +206,29 @@ class History:
         return replace(self, log=log, outcome=options.outcome or self.outcome, machine=options.machine or self.machine)
 
     @classmethod
-    def from_recordings(cls, recordings: Sequence[Recording], *, name: str = "bearing", **options: Any) -> "History":
+    def from_recordings(
+        cls, recordings: Sequence[Recording], *, name: str = "bearing", **options: Unpack[ReadingOptions]
+    ) -> "History":
+        """From recordings that are in memory.
+
+        Parameters
+        ----------
+        recordings : sequence of Recording
+            In time order.
+        name : str
+            What answers call the bearing.
+        **options
+            Any of `ReadingOptions`.
+
+        Returns
+        -------
+        History
+
+        Examples
+        --------
+        >>> History.from_recordings([Recording(hour * 3600, features={"velocity_rms": 2.1}) for hour in range(3)])
+        History('bearing', 3 recordings, outcome=None)
+        """
         given = ReadOptions.parse(options)
         log = np.array([tuple(getattr(each, key) for key in LOG.names or ()) for each in recordings], LOG)
         sources = [each if each.waveform is not None or each.signals else None for each in recordings]
@@ -197,9 +244,36 @@ class History:
 
     @classmethod
     def from_arrays(
-        cls, waveforms: ArrayLike, *, times_s: ArrayLike | None = None, name: str = "bearing", **options: Any
+        cls,
+        waveforms: ArrayLike,
+        *,
+        times_s: ArrayLike | None = None,
+        name: str = "bearing",
+        **options: Unpack[ReadingOptions],
     ) -> "History":
-        """From (recording, sample) or (recording, channel, sample), with `rate_hz` and `times_s` or `interval_s`."""
+        """From waveforms in an array. It needs `rate_hz`, and either `times_s` or `interval_s`.
+
+        Parameters
+        ----------
+        waveforms : array_like
+            Shaped (recording, sample) or (recording, channel, sample); in g unless `unit` says otherwise.
+        times_s : array_like, optional
+            The time of each recording.
+        name : str
+            What answers call the bearing.
+        **options
+            Any of `ReadingOptions`.
+
+        Returns
+        -------
+        History
+
+        Examples
+        --------
+        >>> noise = np.random.default_rng(0).normal(size=(40, 2, 4096))
+        >>> History.from_arrays(noise, rate_hz=25600, interval_s="1h").waveform(0).values.shape
+        (2, 4096)
+        """
         given, array = ReadOptions.parse(options), np.asarray(waveforms)
         if array.ndim not in (2, 3) or (times_s is None and given.interval_s is None):
             raise InputError("give (recording, sample) or (recording, channel, sample), and times_s or interval_s")
@@ -215,8 +289,28 @@ class History:
         return history
 
     @classmethod
-    def from_frame(cls, frame: Any, *, name: str = "bearing", **options: Any) -> "History":
-        """From a feature table as a Polars or pandas data frame, or a dict of columns."""
+    def from_frame(cls, frame: Any, *, name: str = "bearing", **options: Unpack[ReadingOptions]) -> "History":
+        """From a table of overall values, whose columns are known by their names as a file's are.
+
+        Parameters
+        ----------
+        frame : Polars or pandas data frame, or dict of columns
+            One bearing's rows.
+        name : str
+            What answers call the bearing.
+        **options
+            Any of `ReadingOptions`.
+
+        Returns
+        -------
+        History
+
+        Examples
+        --------
+        >>> history = History.from_frame({"time_h": [0, 1, 2], "Velocity RMS (in/s)": [0.1, 0.1, 0.2]})
+        >>> [(each.label, each.unit, values.round(2).tolist()) for each, values in history.table.items()]
+        [('velocity RMS', 'mm/s', [2.54, 2.54, 5.08])]
+        """
         from lifeleft.reading.formats.frames import from_frame
         from lifeleft.reading.tables import table_histories
 

@@ -16,7 +16,6 @@ from lifeleft.forecast.fitted import FittedModel
 
 _OTHER_UNIT = 5.0  # times outside the training levels; g and m/s² differ by 9.8
 _MOST_NAMED = 10  # damaged files
-_DROP = np.log(0.5)  # a new bearing, or a loose sensor
 _LASTING_DROP = 10  # recordings
 
 
@@ -62,7 +61,8 @@ class DataNotes:
         self.unusable = int(len(times_s) - 1 - usable[-1]) if usable.size else self.unusable + len(times_s)
         if usable.size:
             self.usable_s = float(times_s[usable[-1]])
-            other = np.flatnonzero(~(alarmed & (seen.wear.level < -_DROP / 4) & seen.level_alarmed)[usable])
+            up = (seen.risen.rise > seen.risen.degrading / 2).any(axis=0)
+            other = np.flatnonzero(~(alarmed & seen.level_alarmed & ~up)[usable])
             self.dropped = int(len(usable) - 1 - other[-1]) if other.size else self.dropped + len(usable)
         if (starts := np.flatnonzero(seen.mode == Mode.STARTED)).size:
             self.started_s = float(times_s[starts[-1]])

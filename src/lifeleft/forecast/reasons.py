@@ -49,10 +49,14 @@ def label_of(seen: Assessment, place: int) -> str:
 
 
 def leading(seen: Assessment, row: int, among: np.ndarray) -> int | None:
-    """Of those read at this recording, that with the highest alarm: a level before a band, then the furthest up."""
+    """Of those read at this recording, the one that says most: over its threshold, a level, and the furthest up."""
     rise, rules = seen.risen.rise[:, row], seen.panel.rules
     ranks = {
-        place: (seen.alarms[place, row], rules["kind"][place] == Kind.OVERALL, rise[place] / rules["degrading"][place])
+        place: (
+            rise[place] > seen.risen.degrading[place, row],
+            rules["kind"][place] == Kind.OVERALL.value,
+            rise[place] / rules["degrading"][place],
+        )
         for place in np.flatnonzero(among & ~np.isnan(rise)).tolist()
     }
     return max(ranks, key=lambda place: ranks[place], default=None)
@@ -65,13 +69,13 @@ def risen(seen: Assessment, row: int, place: int) -> str:
     if indicator == TEMPERATURE:
         return f"{level}, {rise * KELVIN:.0f} °C over its baseline"
     if seen.panel.rules["kind"][place] == Kind.SHAPE:
-        return f"{level}, which shows impacts"
+        return f"{level}, which shows impacts" if rise > seen.risen.degrading[place, row] / 2 else level
     return f"{level}, {np.exp(rise):.1f} times its baseline"
 
 
 def _bearing_evidence(seen: Assessment, row: int) -> str | None:
     place, sign = leading(seen, row, seen.bearing_alarms[:, row] > Alarm.NONE), seen.lines.sign[row]
-    if place is not None and seen.alarms[place, row] >= seen.lines.alarm[row]:
+    if place is not None and seen.bearing_alarms[:, row].max() >= seen.lines.alarm[row]:
         return risen(seen, row, place)
     if not seen.lines.alarm[row]:
         return None
@@ -99,6 +103,8 @@ def of_state(seen: Assessment, row: int, state: int, before: int, cause: int, ch
     evidence = _bearing_evidence(seen, row) or (
         "the bearing shows damage" if place is None else risen(seen, row, place)
     )
+    if cause == Cause.IMPACTS and place is not None:
+        evidence = risen(seen, row, place)
     further = {
         Cause.HEAT: "the bearing runs hot as well",
         Cause.IMPACTS: "impacts show that the bearing itself is damaged",

@@ -1,6 +1,7 @@
 """What a forecast holds."""
 
 import os
+import pkgutil
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -99,6 +100,8 @@ class Answer:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Forecast:
+    """What is said of one bearing: the `answer` now, and the `table` of what was said at each recording."""
+
     rows: Rows
     answer: Answer
     history: History
@@ -112,6 +115,10 @@ class Forecast:
 
     def __repr__(self) -> str:
         return f"Forecast({self.answer.name!r}: {self.answer.sentence})"
+
+    def _repr_html_(self) -> str:
+        """For notebooks. The page is built above this package, so it is reached through the public name."""
+        return str(pkgutil.resolve_name("lifeleft:summary_html")(self))
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -128,5 +135,11 @@ class Forecast:
         return self.table.filter(pl.col("reason").is_not_null())
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """The table, as .csv or .parquet."""
+        """Write the table.
+
+        Parameters
+        ----------
+        path : path
+            Ending in .csv or .parquet.
+        """
         write_table(path, self.table)
