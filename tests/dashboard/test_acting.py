@@ -104,6 +104,17 @@ def test_settings_are_saved_shown_again_and_removed(service, tab):
     assert service.asset("set")["settings"] == {"rpm": 950, "orders": "3.585,5.415"}
 
 
+def test_a_form_that_was_open_during_an_update_is_current_when_opened_again(service, tab):
+    tab.goto(service.add("shared", 0, rpm=900))
+    press(tab, "Change settings")
+    service.put("/api/assets/shared", json={"rpm": 950})
+    look_again(tab)
+    expect(tab.locator("#setup")).to_contain_text("950")
+    press(tab, "Cancel")
+    press(tab, "Change settings")
+    expect(dialog(tab).locator("[name=rpm]")).to_have_value("950")
+
+
 def test_files_with_no_time_are_not_stored_until_they_are_given_one(service, tab):
     tab.goto(service.add("route", 0))
     drop(tab, {"w10.csv": waveform(10), "w9.csv": waveform(9), "notes.pdf": "x", "trend.csv": trend(levels(3))})
@@ -117,12 +128,17 @@ def test_files_with_no_time_are_not_stored_until_they_are_given_one(service, tab
 
     fill(tab, {"The first at": "2024-07-01T08:00", "Then every": 2})
     press(tab, "Upload")
-    expect(refusal(tab)).to_have_text("1 file refused. 2 recordings stored, and 3 there already.")
+    expect(refusal(tab)).to_have_text("1 file refused. 5 recordings stored.")
     first_s = datetime(2024, 7, 1, 8, tzinfo=BERLIN).timestamp()
     times_s = [row["time_s"] for row in service.asset("route", "/forecasts")]
     assert times_s == [START_S, START_S + 3600, START_S + 7200, first_s, first_s + 7200]
     again = service.post(f"/api/assets/route/recordings?file=w.csv&rate=12800&time={first_s}", content=waveform(9))
     assert again.json()["duplicates"] == 1  # so w9 came before w10
+
+    fill(tab, {"The first at": "2024-08-01T08:00"})
+    press(tab, "Upload")
+    expect(refusal(tab)).to_have_text("1 file refused. 5 recordings stored.")
+    assert service.asset("route", "/recordings")["count"] == 5
 
 
 def test_files_can_be_timed_by_when_they_were_saved(service, tab, tmp_path):

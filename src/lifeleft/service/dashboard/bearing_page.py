@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from lifeleft.data.times import CALENDAR_S
-from lifeleft.errors import InputError, UnknownAssetError
+from lifeleft.errors import UnknownAssetError
 from lifeleft.fleet import listing, recalling
 from lifeleft.fleet.board import Board, Standing
 from lifeleft.fleet.store import assets, recordings
@@ -21,7 +21,7 @@ _MOST_DEEDS, _MOST_MATES = 100, 24
 def _facts(board: Board, standing: Standing) -> dict[str, Any]:
     """All that is quick to look up. Whatever changes the forecasts changes one of these too."""
     database, entry = board.database, board.fleet.find(standing.answer.name)
-    asset, span = board.fleet.setup(entry).asset, recordings.span(database, entry.id)
+    setup, span = board.fleet.setup(entry), recordings.span(database, entry.id)
     events, journal = assets.noted_events(database, entry.id), assets.journal(database, entry.id)
     mates = listing.select(board.standings(), machine=standing.machine, sort="name") if standing.machine else []
     return {
@@ -32,7 +32,8 @@ def _facts(board: Board, standing: Standing) -> dict[str, Any]:
         "journal": journal[::-1][:_MOST_DEEDS],
         "deeds": len(journal),
         "mates": [(each.answer.name, each.answer.action) for each in mates[:_MOST_MATES]],
-        "knows_geometry": bool(asset.geometry or asset.orders),
+        "knows_geometry": bool(setup.asset.geometry or setup.asset.orders),
+        "zone": setup.timezone,
         "models": assets.model_names(database),
         "defaults": board.fleet.defaults,
     }
@@ -56,5 +57,5 @@ def add_to(site: APIRouter, board: Board) -> None:
         try:
             standing = board.standing(name)
             return live_page(request, "asset", _facts(board, standing), lambda: _lives(board, standing, life))
-        except (UnknownAssetError, InputError) as error:
+        except UnknownAssetError as error:
             return page(request, "missing", status=404, name=name, cause=str(error))

@@ -61,7 +61,7 @@ export const actions = {
     async run(_, form) {
       const name = text(form, "name");
       await call("PUT", assetPath(name), { json: changedSettings(form), headers: { "If-None-Match": "*" } });
-      return leave(pageOf(name), `${name} is added.`);
+      leave(pageOf(name), `${name} is added.`);
     },
   },
 
@@ -153,7 +153,7 @@ export const actions = {
     async run({ asset }, form) {
       if (text(form, "name") === asset) return "Nothing was changed.";
       const { name } = await call("PUT", `${assetPath(asset)}/name`, { json: { name: text(form, "name") } });
-      return leave(pageOf(name), `${asset} is now ${name}.`);
+      leave(pageOf(name), `${asset} is now ${name}.`, { isGone: true });
     },
   },
 
@@ -164,7 +164,7 @@ export const actions = {
         "If the bearing was only replaced, record an event instead.";
       if (!(await confirmed(`Delete ${asset}?`, detail, "Delete"))) return;
       await call("DELETE", assetPath(asset));
-      return leave("/", `${asset} is deleted.`);
+      leave("/", `${asset} is deleted.`, { isGone: true });
     },
   },
 

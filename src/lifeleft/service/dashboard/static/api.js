@@ -1,5 +1,4 @@
 // Calls to the service's HTTP API.
-const SIGNATURE = "lifeleft-name";
 
 /** What the service or a form will not do, in a sentence to show. */
 export class Refusal extends Error {
@@ -9,11 +8,19 @@ export class Refusal extends Error {
   }
 }
 
+/** A text that outlasts the page, if the browser allows sites to store any. */
+export function remembered(storage, key) {
+  let texts = {};
+  try {
+    texts = window[storage];
+  } catch {
+    // then it lasts as long as the page
+  }
+  return { get: () => texts[key] ?? "", set: (text) => (texts[key] = text) };
+}
+
 /** The name that this browser's user gave, for the events and the journal. */
-export const signature = {
-  get: () => localStorage.getItem(SIGNATURE) ?? "",
-  set: (name) => localStorage.setItem(SIGNATURE, name.trim()),
-};
+export const signature = remembered("localStorage", "lifeleft-name");
 
 export const assetPath = (name) => `/api/assets/${encodeURIComponent(name)}`;
 export const modelPath = (name) => `/api/models/${encodeURIComponent(name)}`;
@@ -27,7 +34,7 @@ export async function call(method, path, { query = {}, json, file, headers = {} 
     reply = await fetch(`${location.origin}${path}?${given}`, {
       method,
       body: json ? JSON.stringify(json) : file,
-      headers: { "Content-Type": kind, "X-User": encodeURIComponent(signature.get()), ...headers },
+      headers: { "Content-Type": kind, "X-User": encodeURIComponent(signature.get().trim()), ...headers },
     });
   } catch {
     throw new Refusal("The service does not answer, so this may not have been done. Check once it is back.", 0);

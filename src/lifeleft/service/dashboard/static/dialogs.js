@@ -3,12 +3,14 @@
 // A button's `data-act` names an action, { prepare, run }, and the <dialog> with that id if it needs one.
 // `run(given, form)` gets the button's data as it was when pressed. It returns a sentence that says what was done, or
 // nothing if the dialog is to stay, and throws a Refusal to have that shown.
-import { Refusal, signature } from "./api.js";
+import { Refusal, remembered, signature } from "./api.js";
 import { keepingFocus, refresh } from "./live.js";
+import { catchUp } from "./patch.js";
 import { startTimes } from "./times.js";
 
 const SAID_MS = 8000;
-const SAY_NEXT = "lifeleft-said";
+const PAGE_WAIT_MS = 1000;
+const toSayNext = remembered("sessionStorage", "lifeleft-said");
 const said = document.getElementById("said");
 let saying;
 
@@ -21,11 +23,12 @@ function say(text, bad = false) {
   saying = setTimeout(() => (said.textContent = ""), bad ? 3 * SAID_MS : SAID_MS);
 }
 
-/** Go to another page, and say there what was done. */
-export function leave(address, text) {
-  sessionStorage.setItem(SAY_NEXT, text);
-  location.assign(address);
-  return new Promise(() => {}); // the form stays busy until the page is gone
+/** Go to another page, and say there what was done. With `isGone`, the Back button skips this one. */
+export function leave(address, text, { isGone = false } = {}) {
+  toSayNext.set(text);
+  document.querySelector("dialog[open]")?.close();
+  if (isGone) location.replace(address);
+  else location.assign(address);
 }
 
 export function progress(form, text) {
@@ -54,8 +57,9 @@ function reveal(field) {
 
 function showRefusal(form, text) {
   form.querySelector(".problem").textContent = asSentence(text);
-  const name = text.match(/^(?:the setting "|body\.|query\.)?([\w-]+)/)?.[1];
-  const field = /^(the setting|body\.|query\.|\w+:)/.test(text) && form.querySelector(`[name="${name}"]`);
+  // The service begins with the field that it objects to: `the setting "rpm" ...`, `body.rpm: ...` or `silence: ...`.
+  const name = text.match(/^the setting "([\w-]+)"|^(?:body\.)?([\w-]+):/)?.slice(1).join("");
+  const field = name && form.querySelector(`[name="${name}"]`);
   if (!field) return;
   reveal(field);
   field.setAttribute("aria-invalid", "true");
@@ -73,13 +77,9 @@ async function carryOut(action, given, busy, form) {
   busy.isBusy = true;
   form?.setAttribute("aria-busy", "true");
   const dialog = form?.closest("dialog");
+  let done;
   try {
-    const done = await action.run(given, form);
-    if (done) {
-      dialog?.close();
-      await Promise.race([refresh(), new Promise((resolve) => setTimeout(resolve, 1000))]);
-      say(done);
-    }
+    done = await action.run(given, form);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (dialog?.open) showRefusal(form, error.message);
@@ -90,11 +90,17 @@ async function carryOut(action, given, busy, form) {
     form?.removeAttribute("aria-busy");
     if (form) progress(form, "");
   }
+  if (!done) return;
+  dialog?.close();
+  // It is said once the page shows it, unless that takes long.
+  await Promise.race([refresh(), new Promise((resolve) => setTimeout(resolve, PAGE_WAIT_MS))]);
+  say(done);
 }
 
 function open(dialog, action, button) {
   const [form, given] = [dialog.querySelector("form"), { ...button.dataset }];
   if (!form.isBusy) {
+    catchUp(dialog);
     form.reset();
     clearMessages(form);
     startTimes(form);
@@ -123,6 +129,6 @@ export function offer(actions) {
   });
   document.addEventListener("input", ({ target }) => target.matches("[data-signature]") && signature.set(target.value));
   document.addEventListener("invalid", ({ target }) => reveal(target), true);
-  if (sessionStorage.getItem(SAY_NEXT)) say(sessionStorage.getItem(SAY_NEXT));
-  sessionStorage.removeItem(SAY_NEXT);
+  say(toSayNext.get());
+  toSayNext.set("");
 }

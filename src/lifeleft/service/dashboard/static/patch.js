@@ -2,7 +2,9 @@
 // an open form and a chart's zoom all stay. Elements are matched by id, and else by their order.
 
 /** What belongs to the reader or to the charts' library, not to the service. */
-const LEFT_ALONE = "[data-keep], dialog[open], .chart";
+const LEFT_ALONE = "[data-keep], .chart";
+/** For each dialog that was open at an update, what it should have become. */
+const postponed = new WeakMap();
 
 function kindOf(node) {
   return node.id ? `#${node.id}` : `${node.nodeName} ${node.classList?.contains("chart")}`;
@@ -51,8 +53,17 @@ function patchChildren(old, fresh) {
 export function patch(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.data !== fresh.data) old.data = fresh.data;
-  } else if (!old.matches(LEFT_ALONE) && !old.isEqualNode(fresh)) {
+  } else if (old.matches("dialog[open]")) {
+    postponed.set(old, fresh);
+  } else if (!old.matches(LEFT_ALONE)) {
+    postponed.delete(old);
+    if (old.isEqualNode(fresh)) return;
     patchAttributes(old, fresh);
     patchChildren(old, fresh);
   }
+}
+
+/** Give a closed dialog the update that it missed while it was open. */
+export function catchUp(dialog) {
+  if (postponed.has(dialog)) patch(dialog, postponed.get(dialog));
 }

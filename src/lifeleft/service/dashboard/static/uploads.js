@@ -9,11 +9,23 @@ const byName = new Intl.Collator("en", { numeric: true });
 
 /** The files that the service has said have no time, in order. Only these are given one: a table has its own. */
 let untimed = [];
+/** The service's reply for each file that it has taken, so that another try sends only the rest. */
+const taken = new Map();
 
 function askForTimes(form, files) {
   untimed = files;
   const question = form.querySelector("#untimed");
   if (question) question.hidden = question.disabled = !files.length;
+}
+
+function startAfresh(form) {
+  taken.clear();
+  askForTimes(form, []);
+}
+
+function outcome() {
+  const [stored, repeats] = ["stored", "duplicates"].map((key) => [...taken.values()].reduce((sum, reply) => sum + reply[key], 0));
+  return `${counted(stored, "recording")} stored${repeats ? `, and ${repeats.toLocaleString("en")} there already` : ""}.`;
 }
 
 /** The time of each file that has none. */
@@ -47,31 +59,27 @@ async function send(form, asset, file, time) {
 
 export const upload = {
   prepare(form) {
-    form.elements.files.onchange = () => askForTimes(form, []);
-    askForTimes(form, []);
+    form.elements.files.onchange = () => startAfresh(form);
+    startAfresh(form);
   },
 
-  // Pressing Upload again sends all of them again, which is safe: the service stores a repeat once.
   async run({ asset }, form) {
     const files = [...form.elements.files.files].sort((one, other) => byName.compare(one.name, other.name));
     const times = new Map(givenTimes(form).map((time, place) => [untimed[place], time]));
     const [refused, waiting] = [[], []];
-    let [stored, duplicates] = [0, 0];
     for (const [place, file] of files.entries()) {
-      if (!form.closest("dialog").open) return `Stopped after ${place} of ${files.length} files. ${counted(stored, "recording")} stored.`;
+      if (!form.closest("dialog").open) return `Stopped after ${place} of ${files.length} files. ${outcome()}`;
+      if (taken.has(file)) continue;
       progress(form, `Sending ${place + 1} of ${files.length}: ${file.name}`);
       try {
-        const reply = await send(form, asset, file, times.get(file));
-        stored += reply.stored;
-        duplicates += reply.duplicates;
+        taken.set(file, await send(form, asset, file, times.get(file)));
       } catch (error) {
         if (!(error instanceof Refusal) || error.status === 0) throw error;
         if (error.status === UNTIMED && asset) waiting.push(file);
         else refused.push({ file, cause: error.message });
       }
     }
-    const outcome = `${counted(stored, "recording")} stored${duplicates ? `, and ${duplicates.toLocaleString("en")} there already` : ""}.`;
-    if (!refused.length && !waiting.length) return outcome;
+    if (!refused.length && !waiting.length) return outcome();
 
     listRefused(form, refused);
     if (refused.some(({ cause }) => /"(rate|unit|rpm)"/.test(cause))) form.querySelector("details").open = true;
@@ -82,7 +90,7 @@ export const upload = {
     throw new Refusal([
       waiting.length && `${counted(waiting.length, "file")} with no time: say when, and upload again.`,
       refused.length && `${counted(refused.length, "file")} refused.`,
-      (stored || duplicates) && outcome,
+      taken.size && outcome(),
     ].filter(Boolean).join(" "));
   },
 };
@@ -106,7 +114,7 @@ export function acceptDrops() {
     if (!opener() || form.isBusy) return;
     if (!form.closest("dialog").open) opener().click();
     form.elements.files.files = event.dataTransfer.files;
-    askForTimes(form, []);
+    startAfresh(form);
     form.querySelector("button").focus();
   });
 }
