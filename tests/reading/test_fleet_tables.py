@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
 import lifeleft
 from lifeleft.data.quantities import indicator_of
@@ -268,7 +270,7 @@ def test_what_each_column_becomes(tmp_path):
     assert {use.column for use in history.columns if not use.taken_as} == {
         "Flow RMS",
         "Gyro X RMS",
-        "Displacement",
+        "Displacement (um)",
         "RMS alarm limit",
         "Ambient temp",
         "photo",
@@ -395,3 +397,38 @@ def test_a_file_for_each_row(tmp_path):
         saved(tmp_path, {f"fan_{time:%Y%m%d_%H%M}.csv": "rms,temp\n0.2,40\n" for time in TIMES[:9]})
     )
     assert (history.name, history.log["time_s"].tolist()) == ("fan", SECONDS[:9].tolist())
+
+
+def test_the_printed_toml_keeps_what_differs_between_files_and_rows(run, tmp_path):
+    table(tmp_path, "fan.csv", **{"rms (g)": LEVEL})
+    table(tmp_path, "pump.csv", **{"rms (in/s)": LEVEL / 25})
+    keys = pl.DataFrame({"machine": "P-9", "bearing": "P-9/DE", "axis": ["X", "Y"]})
+    pl.DataFrame({"time": TIMES, "rms": LEVEL}).join(keys, how="cross").write_csv(tmp_path / "rest.csv")
+
+    def read():
+        return [(each.name, each.machine, [key.key for key in each.table]) for each in lifeleft.read_all(tmp_path)]
+
+    before = read()
+    (tmp_path / "lifeleft.toml").write_text(run("inspect", tmp_path, "--toml").stdout, "utf-8")
+    assert read() == before
+    assert lifeleft.read(f"{tmp_path}/rest.csv:P-9/DE").machine == "P-9"
+
+
+def test_a_pattern_may_say_only_where(tmp_path):
+    path = table(tmp_path, **{"K4.b1.Vel": LEVEL, "K4.b2.Vel": LEVEL, "K4.b2.Temp": 50, "K4.N": 990, "K4.b1.ALM": 0})
+    found = lifeleft.read_all(path, tags={"*.ALM": "ignore", "{machine}.{bearing}.*": "", "{machine}.N": "rpm"})
+    assert [(each.name, each.machine, each.log["rpm"][0]) for each in found] == [
+        ("fan:K4_b1", "K4", 990),
+        ("fan:K4_b2", "K4", 990),
+    ]
+    np.testing.assert_array_equal([each.log["temperature_c"][0] for each in found], [np.nan, 50])
+
+
+@given(st.lists(st.integers(1, 300_000), min_size=2, max_size=30, unique=True), st.integers(1, ROWS - 1))
+def test_later_rows_change_no_earlier_condition(offsets_s, kept):
+    speeds = pl.DataFrame({"tag": "fan_speed", "time": SECONDS[0] + offsets_s, "value": np.array(offsets_s, float)})
+    rows = pl.concat([pl.DataFrame({"tag": "fan_rms", "time": SECONDS, "value": LEVEL}), speeds])
+    whole, cut = (
+        lifeleft.History.from_frame(each).log["rpm"] for each in (rows, rows.filter(pl.col("time") <= SECONDS[kept]))
+    )
+    np.testing.assert_array_equal(whole[: kept + 1], cut)

@@ -11,7 +11,7 @@ from lifeleft.data import units
 from lifeleft.data.history import Asset, ColumnUse, History, new_log
 from lifeleft.data.indicators import SHAPES, UNITS, Indicator
 from lifeleft.data.options import SPEEDS_RPM, ReadOptions
-from lifeleft.data.quantities import CONDITION_UNITS, as_indicator
+from lifeleft.data.quantities import CONDITION_UNITS, as_indicator, split_unit
 from lifeleft.errors import InputError
 from lifeleft.reading.columns import MOST_STEADY, listed, use_of
 from lifeleft.reading.joining import Readings, carried_forward, disagree, known, merged, on_shared_rows
@@ -88,7 +88,8 @@ class Assembly:
 
     def _take(self, trends: Iterable[Trend], more: str = "") -> None:
         for trend in trends:
-            self.uses[trend.label] = use_of(trend.label, trend.meaning._replace(why=trend.meaning.why + more))
+            said = trend.said or trend.meaning
+            self.uses[trend.label] = use_of(trend.label, said._replace(why=said.why + more))
 
     def _indicators(self) -> dict[Indicator, Readings]:
         trends = []
@@ -126,9 +127,8 @@ class Assembly:
 
         def is_wanted(trend: Trend) -> bool:
             number = str(directions.index(trend.meaning.direction) + 1)
-            return any(
-                name.lower() in wanted for name in (trend.label, trend.meaning.direction, place_of(trend), number)
-            )
+            names = (split_unit(trend.label)[0], trend.meaning.direction, place_of(trend), number)
+            return any(name.lower() in wanted for name in names)
 
         self._leave_out([trend for trend in trends if not is_wanted(trend)], "it is not in --channels")
         return list(filter(is_wanted, trends))

@@ -83,10 +83,8 @@ def named(label: str, unit: str, options: ReadOptions) -> Meaning:
 
 @lru_cache(maxsize=8192)
 def _declared(label: str, unit: str, columns: tuple[str, ...], tags: tuple[str, ...]) -> Meaning | None:
-    guess, spellings = (
-        meaning_of(label, unit),
-        (label.lower(), f"{label} ({unit})".lower(), f"{label} [{unit}]".lower()),
-    )
+    guess = meaning_of(label, unit)
+    spellings = (f"{label} ({unit})".lower(), f"{label} [{unit}]".lower(), label.lower())
     pairs = [[part.strip() for part in pair.partition("=")[::2]] for pair in columns]
     for name, column in pairs:
         meaning = _declaration(name, "columns")

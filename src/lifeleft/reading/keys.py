@@ -6,6 +6,7 @@ import numpy as np
 
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.quantities import CONDITION_UNITS, KEYS, Meaning, meaning_of
+from lifeleft.data.words import place_key
 from lifeleft.reading.clocks import Named
 from lifeleft.reading.columns import named
 from lifeleft.reading.formats.cells import coded
@@ -17,6 +18,8 @@ class Identity(NamedTuple):
     label: str
     meaning: Meaning
     owner: str
+    said: Meaning | None = None
+    """What the label alone says, if the keys add to that."""
 
 
 class Keys(NamedTuple):
@@ -41,11 +44,15 @@ class Keys(NamedTuple):
             meaning = meaning._replace(direction=" ".join([*axes, meaning.direction]).lower().strip())
         if machines := self.of_kind("machine"):
             meaning = meaning._replace(machine=" ".join(machines))
-        return found._replace(meaning=meaning)
+        said = own if found.label == name and own.is_vibration else found.meaning
+        return found._replace(meaning=meaning, said=said if said.kind else None)
 
     def _owner(self, *more: str, without: str = "") -> str:
         names = [self.place, *self.of_kind("machine", "bearing", "sensor"), *more]
-        return " ".join(name for name in names if name and name != without)
+        names = [name for name in dict.fromkeys(names) if name and name != without]
+        # The bearing "P-101/DE" already says that it is of the machine "P-101".
+        keys = [set(place_key(name)) for name in names]
+        return " ".join(name for name, key in zip(names, keys, strict=True) if not any(key and key < k for k in keys))
 
     def _of_values(self, name: str, unit: str) -> Identity:
         """A column that is just "value": the tags say what, or else the name of the sensor, sheet or file does."""

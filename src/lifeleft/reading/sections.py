@@ -91,7 +91,8 @@ def _with_channels(columns: list[Named]) -> list[Named]:
     things = {(each.place, each.quantity, each.kind, each.direction) for each in levels}
     alike_in_two_places = len({thing[1:] for thing in things}) < len(things)
     unplaced = any(not each.place and not each.weak for each in levels)
-    one_bearing = sum(map(is_a_bearing, places)) < 2 and (unplaced or (len(places) > 1 and not alike_in_two_places))
+    named = sum(map(is_a_bearing, places | {each.place for each in levels}))
+    one_bearing = named < 2 and (unplaced or (len(places) > 1 and not alike_in_two_places))
 
     # A bare number is a channel's, unless it has directions or a temperature of its own, as a route's points do.
     points = {m.place for c, m in columns if m.kind in CONDITION_UNITS or (m.is_vibration and m.direction)}

@@ -229,7 +229,7 @@ def folder_history(files: list[Path], options: ReadOptions) -> History:
         if clock == "calendar"
         else None,
         notes=tuple(dict.fromkeys(notes)),
-        columns=tuple({use.column: use for each in samples.values() for use in each.found.uses.values()}.values()),
+        columns=tuple(dict.fromkeys(use for each in samples.values() for use in each.found.uses.values())),
         files=tuple(files),
     )
 

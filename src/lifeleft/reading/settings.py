@@ -7,6 +7,7 @@ from typing import Any
 
 from lifeleft.data.history import History
 from lifeleft.data.options import ReadOptions, settings_above
+from lifeleft.reading.bearings import grouped
 from lifeleft.reading.columns import BY_COLUMNS, BY_TAGS
 
 
@@ -24,10 +25,17 @@ def settings_text(histories: Sequence[History], folder: Path, given: Mapping[str
         "[tags]",
     ]
     tags = {pattern: _toml(name) for pattern, _, name in (pair.rpartition("=") for pair in declared)}
-    for use in (use for history in histories for use in history.columns):
-        if use.column not in tags and not use.why.startswith((BY_COLUMNS, BY_TAGS)):
-            tags[use.column] = f"{_toml(use.taken_as or 'ignore')}  # {' '.join(use.why.split())}"
-    return "\n".join([*lines, *(f"{_toml(name)} = {text}" for name, text in tags.items())]) + "\n"
+    entries = [f"{_toml(pattern)} = {name}" for pattern, name in tags.items()]
+    guessed = (use for history in histories for use in history.columns if not use.why.startswith((BY_COLUMNS, BY_TAGS)))
+    for uses in grouped(guessed, lambda use: use.column.lower()):
+        use = uses[0]
+        if use.column in tags or any(mark in use.column for mark in "*{"):
+            continue
+        # One line cannot say what differs from file to file.
+        varies = len({each.taken_as for each in uses}) > 1
+        why = "it differs from file to file" if varies else " ".join(use.why.split())
+        entries.append(f"{'# ' * varies}{_toml(use.column)} = {_toml(use.taken_as or 'ignore')}  # {why}")
+    return "\n".join([*lines, *entries]) + "\n"
 
 
 def _toml(value: Any) -> str:

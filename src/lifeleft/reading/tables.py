@@ -10,6 +10,7 @@ import numpy as np
 from lifeleft.data import units
 from lifeleft.data.history import ColumnUse, History
 from lifeleft.data.options import ReadOptions
+from lifeleft.data.quantities import split_unit
 from lifeleft.data.words import place_key
 from lifeleft.errors import InputError, about
 from lifeleft.reading import formats
@@ -75,10 +76,12 @@ def _with_remarks(
     """What is said of a whole table goes with the first of its histories, and what gave none with the very first."""
     pending, finished = {table.path: table for table in tables}, []
     giving = {path for own, history in found for path in (*history.files, *(table.path for table in own))}
-    labels = {label.lower() for table in tables for label in (*table.uses, *(trend.label for trend in table.trends))}
-    absent = [name for pair in options.columns or () if (name := pair.partition("=")[2].strip()).lower() not in labels]
+    labels = {label for table in tables for label in (*table.uses, *(trend.label for trend in table.trends))}
+    names = {split_unit(label)[0].lower() for label in labels} if options.columns else set()
+    declared = (pair.partition("=")[2].strip() for pair in options.columns or ())
+    absent = [name for name in declared if split_unit(name)[0].lower() not in names]
     first_notes = [f"skipped {table.path}: {no_level(table)}" for table in tables if table.path not in giving]
-    if absent and not options.conditions and not any("(" in name for name in absent):
+    if absent and not options.conditions:
         first_notes.append(f"--columns names {listed(absent)}, but there is no such column")
     for own, history in found:
         told = [pending.pop(table.path) for table in own if table.path in pending]

@@ -12,7 +12,7 @@ from lifeleft.data import units
 from lifeleft.data.history import ColumnUse
 from lifeleft.data.options import SPEEDS_RPM, ReadOptions
 from lifeleft.data.quantities import CONDITION_UNITS, Meaning
-from lifeleft.data.signals import Signal, Waveform
+from lifeleft.data.signals import MIN_SAMPLES, Signal, Waveform
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import DamagedFileError, InputError
 from lifeleft.reading import clocks, spectra, tachometers
@@ -149,7 +149,7 @@ class _Reader:
                     found.left_out[column.label] = meaning.why
             elif not column.numeric and meaning.kind != "time":
                 meaning = Meaning("ignore", "it is text")
-            found.uses.setdefault(column.name, use_of(column.name, meaning))
+            found.uses.setdefault(column.label, use_of(column.label, meaning))
         if wanted:
             taken.sort(key=lambda each: wanted.index(each[0].name))
         odd = {} if wanted else strangers([each[2] for each in taken], [each[1] for each in taken])
@@ -164,7 +164,7 @@ class _Reader:
                 meaning = meaning._replace(
                     kind="vibration" if axis is None else spectra.scaling_of(channel, block.title)
                 )
-            found.uses.setdefault(column.name, use_of(column.name, meaning))
+            found.uses.setdefault(column.label, use_of(column.label, meaning))
         channels = [each[2] for number, each in enumerate(taken) if number not in odd]
         if channels and block.full_scale and not (self.options.sensitivity or self.options.unit):
             found.notes["the samples are integers with no --sensitivity, so levels are shares of full scale, not g"] = (
@@ -224,6 +224,10 @@ class _Reader:
             return measured if rounded else _roundest(stated)
         if clocks.is_sample_rate(measured) or not needed:
             return measured or stated
+        if (rows := len(self.block.columns[0].values)) < MIN_SAMPLES:
+            raise DamagedFileError(
+                f"its {rows} rows are too few for a waveform, and it lacks the time and level columns of a table"
+            )
         if stated:
             cause = f"it gives a sample rate of {stated:g} Hz, which is impossible for a bearing's waveform"
         elif measured and timed[0][1].unit:

@@ -1,7 +1,6 @@
 """Taking a table apart into trends: one measured thing over time, whether the table is long, wide or in blocks."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -44,6 +43,8 @@ class Trend(NamedTuple):
     owner: str = ""
     """The bearing or sensor that its rows are of. `meaning.place` may say where on it."""
     path: Path | None = None
+    said: Meaning | None = None
+    """What its label alone says."""
 
 
 @dataclass
@@ -92,21 +93,18 @@ def _add_block(table: Table, block: Block, sheet: str, options: ReadOptions) -> 
         for column, meaning in section.columns:
             if meaning.kind == "time" and not any(column.values is each.values for each in timing):
                 meaning = Meaning("ignore", "the time is taken from elsewhere")
-            table.uses[column.name] = use_of(column.name, meaning)
+            table.uses[column.label] = use_of(column.label, meaning)
         measured = _measured(section, times[: len(times) - block.cut_off], table.notes)
         kinds = [meaning.kind for _, meaning in section.of_kind(*KEYS, "unit")]
-        names = Counter(column.name for column, _ in measured)  # one thing may be given in two units
         for cells, rows in groups:
             keys = Keys(list(zip(kinds, cells, strict=True)), f"{sheet} {section.place}".strip(), file_tag, options)
             rows, own_times = _in_order(times, rows)
             for column, own in measured if own_times.size else ():
                 for unit, stamps, values in _by_unit(column, rows, own_times):
-                    label, meaning, owner = keys.identity(
-                        column.label if names[column.name] > 1 else column.name, own, unit
-                    )
+                    label, meaning, owner, said = keys.identity(column.label, own, unit)
                     if meaning.is_vibration or meaning.kind is None:
                         meaning = with_unit(meaning, block, options)
-                    table.trends.append(Trend(label, meaning, stamps, values, owner, table.path))
+                    table.trends.append(Trend(label, meaning, stamps, values, owner, table.path, said))
     if block.cut_off:
         table.notes.append("the last row is cut off and is left out")
 
