@@ -411,3 +411,13 @@ def test_a_streamed_wav_whose_size_was_left_at_zero(tmp_path):
 def test_a_row_for_each_waveform(tmp_path):
     path = write(tmp_path / "one.csv", {"time": DAYS} | {f"s{n}": NOISE[:3, n] for n in range(128)})
     np.testing.assert_allclose(lifeleft.read(path, rate=RATE).waveform(2).values[0], NOISE[2, :128], atol=1e-6)
+
+
+@pytest.mark.parametrize("odd", [0, 2])
+def test_files_are_timed_by_their_heads_and_an_odd_one_stops_nothing(odd, tmp_path):
+    for n, day in enumerate([*DAYS, datetime(2026, 1, 1)]):
+        head = f"Start: {day}\nRPM: {900 + 100 * n}\nfs: {RATE}\n"
+        write(tmp_path / f"{9 - n}.csv", {"Force (N)" if n == odd else "acc": NOISE[n]}, head)
+    history = lifeleft.read(tmp_path)
+    assert history.log["rpm"].tolist() == [900 + 100 * n for n in range(4) if n != odd]
+    assert f"{9 - odd}.csv" in history.notes[0]

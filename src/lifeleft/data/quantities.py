@@ -206,7 +206,7 @@ def as_indicator(meaning: Meaning, values: Values) -> tuple[Indicator, Values]:
     if statistic in SHAPES:
         return Indicator(quantity, statistic, meaning.direction), values + 3 if meaning.excess else values
     if units.is_decibel(meaning.unit):  # its reference is not known, so only its ratios are
-        return Indicator(quantity, statistic, meaning.direction), 10 ** (values / 20)
+        return Indicator(quantity, statistic, meaning.direction), units.from_decibels(values)
     if measured:
         scaled = values if measured[1] == 1 else values * measured[1]
         return Indicator(quantity, statistic, meaning.direction, UNITS[measured[0]]), scaled

@@ -106,6 +106,11 @@ def is_decibel(unit: str) -> bool:
     return bool(re.fullmatch(r"[va]?db([mcnv]|sv|re.+)?", plain(unit)))
 
 
+def from_decibels(values: Any) -> Any:
+    """As amplitudes, in units of whatever the reference is."""
+    return 10 ** (values / 20)
+
+
 def in_volts(unit: str) -> float | None:
     return _VOLTS.get(plain(unit))
 

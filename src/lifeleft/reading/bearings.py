@@ -136,7 +136,7 @@ class Assembly:
     def _possible(self, indicator: Indicator, readings: Readings, trends: list[Trend]) -> Indicator | None:
         """A level that no machine could have from the start is not in the unit that it was taken to be in."""
         most = MOST_STEADY.get(indicator.quantity, np.inf) * (1 if indicator.statistic in ("rms", "std") else 10)
-        level, meaning = median(_first_readings(readings.values).tolist()), trends[0].meaning
+        level, meaning = median(_first_readings(readings.values).tolist() or [0]), trends[0].meaning
         given = meaning.unit and (meaning.declared or self.options.unit)
         if level <= most or given or indicator.statistic in SHAPES or (meaning.unit and not indicator.unit):
             return indicator

@@ -19,7 +19,16 @@ from lifeleft.reading.dates import date_in_name
 from lifeleft.reading.formats.contents import Block
 from lifeleft.reading.names import stem_of, undated
 from lifeleft.reading.recordings import opened
-from lifeleft.reading.series import file_histories, folder_history, joined, natural_key, series_in, with_table
+from lifeleft.reading.series import (
+    file_histories,
+    folder_history,
+    joined,
+    most_telling,
+    natural_key,
+    of_first_readable,
+    series_in,
+    with_table,
+)
 from lifeleft.reading.splitting import is_table
 from lifeleft.reading.tables import histories_in
 from lifeleft.reading.trends import Table, table_of
@@ -59,7 +68,13 @@ def in_folder(folder: Path, files: list[Path], options: ReadOptions) -> list[Fou
     suffix = suffixes.most_common(1)[0][0]
     usual = [path for path in files if formats.suffix_of(path.name) == suffix]
     loaded: dict[Path, list[Block]] = {}
-    if not _has_a_file_for_each_recording(usual, options, loaded):
+
+    def is_one_recording(path: Path) -> bool:
+        loaded.clear()
+        loaded[path] = formats.load(path, options)
+        return _is_one_recording(path, loaded[path], options)
+
+    if not of_first_readable(usual, is_one_recording):
         return in_files(files, options, skipping=True, loaded=loaded)
     return _of_recordings(folder, files, suffix, options)
 
@@ -101,25 +116,6 @@ def _trends_in(files: list[Path], options: ReadOptions) -> list[Found]:
     except InputError:
         return []
     return [each for each in found if each.history.table and each.history.clock == "calendar"]
-
-
-def _has_a_file_for_each_recording(files: list[Path], options: ReadOptions, loaded: dict[Path, list[Block]]) -> bool:
-    """By the first that can be read, which is left in `loaded`. Numbered files come before any stray summary."""
-    errors: list[InputError] = []
-    for path in sorted(files, key=lambda path: not re.search(r"\d", path.stem)):
-        try:
-            loaded[path] = formats.load(path, options)
-            return _is_one_recording(path, loaded[path], options)
-        except InputError as error:
-            loaded.clear()
-            errors.append(error)
-            if sum(not isinstance(each, DamagedFileError) for each in errors) > 2:
-                break
-    raise _most_telling(errors)
-
-
-def _most_telling(errors: list[InputError]) -> InputError:
-    return next((each for each in errors if not isinstance(each, DamagedFileError)), errors[0])
 
 
 def _is_one_recording(path: Path, blocks: list[Block], options: ReadOptions) -> bool:
@@ -181,7 +177,7 @@ def in_files(
             raise
         notes.append(f"skipped {error}")
     if not found and errors:
-        raise _most_telling(errors)
+        raise most_telling(errors)
     found.sort(key=lambda each: (natural_key(each.place.name), natural_key(each.history.name)))
     return with_notes(_with_machines(found), notes)
 

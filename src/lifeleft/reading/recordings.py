@@ -12,9 +12,9 @@ import numpy as np
 
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.signals import Signal, Spectrum, Waveform
-from lifeleft.data.times import CALENDAR_S
+from lifeleft.data.times import CALENDAR_S, LATEST_S
 from lifeleft.data.words import is_a_bearing
-from lifeleft.errors import DamagedFileError, about
+from lifeleft.errors import DamagedFileError, InputError, about
 from lifeleft.reading import formats
 from lifeleft.reading.dates import date_in_name, times_of
 from lifeleft.reading.formats.contents import Block
@@ -67,6 +67,7 @@ def visits_in(found: Takes, options: ReadOptions) -> dict[str, list[Visit]]:
     if np.isfinite(offsets).any():
         offsets = np.nan_to_num(offsets)
     times = np.where(np.isnan(starts) | (offsets > CALENDAR_S), offsets, starts + np.nan_to_num(offsets))
+    times[np.abs(times) > LATEST_S] = np.nan
     by_place: dict[str, list[tuple[float, Take]]] = {}
     for place, time_s, take in zip(_places(takes, times), times, takes, strict=True):
         by_place.setdefault(place, []).append((time_s, take))
@@ -143,7 +144,10 @@ class FileSource:
 
     def __call__(self) -> tuple[Signal, ...]:
         if self.part is None:
-            return together(signal for path in self.paths for signal in self._whole(path))
+            try:
+                return together(signal for path in self.paths for signal in self._whole(path))
+            except InputError as error:  # the history's first file could be read, so this one is the odd one out
+                raise DamagedFileError(str(error)) from None
         with about(self.path):
             try:
                 return visits_in_file(self.path, self.path.stat().st_mtime_ns, self.options)[self.part[0]][

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from lifeleft import parallel
 from lifeleft.data.history import CONDITIONS, Asset, History, first_readable, new_log
 from lifeleft.data.indicators import UNITS
 from lifeleft.data.options import ReadOptions
+from lifeleft.data.quantities import meaning_of
 from lifeleft.data.signals import Spectrum
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.data.words import place_key
-from lifeleft.errors import InputError, about
+from lifeleft.errors import DamagedFileError, InputError, about
 from lifeleft.reading import formats
 from lifeleft.reading.columns import MOST_STEADY, listed
 from lifeleft.reading.datasets import missing_numbers
@@ -27,6 +28,8 @@ from lifeleft.reading.joining import Readings, carried_forward
 from lifeleft.reading.names import place_in, stem_of, title_of, undated, variant_of
 from lifeleft.reading.recordings import ONE_VISIT_S, FileSource, Visit, opened
 from lifeleft.reading.takes import Takes, takes_in
+
+Item = TypeVar("Item")
 
 
 def natural_key(name: str) -> list[int | str]:
@@ -201,7 +204,9 @@ def folder_history(files: list[Path], options: ReadOptions) -> History:
     dated_inside = any(take.start or (take.offset_s or 0) > CALENDAR_S for take in takes)
     conditions: list[Mapping[str, float]] = [{}] * len(files)
     if any(take.conditions for take in takes) or (dated_inside and not _distinct(times, variants)):
-        inside, conditions = _facts(files, options)
+        uses = [use for sample in samples.values() for use in sample.found.uses.values()]
+        in_columns = any(meaning_of(use.taken_as).kind in (*CONDITIONS, "tachometer") for use in uses if use.taken_as)
+        inside, conditions = _facts(files, options, whole=in_columns)
         times = inside if not _distinct(times, variants) and _distinct(inside, variants) else times
     clock, within = "calendar", ONE_VISIT_S
     if not _distinct(times, variants):
@@ -234,14 +239,30 @@ def folder_history(files: list[Path], options: ReadOptions) -> History:
     )
 
 
+def of_first_readable(files: Sequence[Path], read: Callable[[Path], Item]) -> Item:
+    """Numbered files come before any stray summary. A few that fail for want of an option are enough to tell."""
+    errors: list[InputError] = []
+    for path in sorted(files, key=lambda path: not re.search(r"\d", path.name)):
+        try:
+            return read(path)
+        except InputError as error:
+            errors.append(error)
+            if sum(not isinstance(each, DamagedFileError) for each in errors) > 2:
+                break
+    raise most_telling(errors)
+
+
+def most_telling(errors: list[InputError]) -> InputError:
+    return next((each for each in errors if not isinstance(each, DamagedFileError)), errors[0])
+
+
 def _samples(files: list[Path], variants: list[str], options: ReadOptions) -> dict[str, _Sample]:
     """A variant that cannot be read stops nothing if another can: its files are named when their turn comes."""
     samples, errors = {}, []
     for variant, _ in Counter(variants).most_common():
         own = [path for path, each in zip(files, variants, strict=True) if each == variant]
         try:
-            own.sort(key=lambda path: not re.search(r"\d", path.stem))
-            samples[variant] = first_readable([partial(_Sample.of, path, options) for path in own])
+            samples[variant] = of_first_readable(own, partial(_Sample.of, options=options))
         except InputError as error:
             errors.append(error)
     if not samples:
@@ -270,15 +291,15 @@ def _visits(times: np.ndarray, variants: list[str], within_s: float) -> list[lis
     return visits
 
 
-def _facts(files: list[Path], options: ReadOptions) -> tuple[np.ndarray, list[Mapping[str, float]]]:
+def _facts(files: list[Path], options: ReadOptions, *, whole: bool) -> tuple[np.ndarray, list[Mapping[str, float]]]:
     """The start time and conditions inside each file."""
-    starts, stamps_s, conditions = zip(*parallel.map(partial(_facts_of, options), files), strict=True)
+    starts, stamps_s, conditions = zip(*parallel.map(partial(_facts_of, options, whole), files), strict=True)
     return np.fmax(times_of(starts, options.date_order, options.timezone), stamps_s), list(conditions)
 
 
-def _facts_of(options: ReadOptions, path: Path) -> tuple[str | None, float, Mapping[str, float]]:
+def _facts_of(options: ReadOptions, whole: bool, path: Path) -> tuple[str | None, float, Mapping[str, float]]:
     try:
-        takes = takes_in(formats.load(path, options), title_of(path.name), options).takes
+        takes = takes_in(formats.load(path, options, whole=whole), title_of(path.name), options).takes
     except InputError:
         return None, np.nan, {}  # named when its turn comes to be read
     stamp_s = takes[0].offset_s or 0

@@ -47,7 +47,7 @@ def spectrum_of(channels: Sequence[Channel], frequencies_hz: np.ndarray, title: 
 def _rms_lines(channel: Channel, frequencies_hz: np.ndarray, title: str) -> np.ndarray:
     values, unit = channel.values.astype(float), channel.meaning.unit
     if units.is_decibel(unit):
-        values = 10 ** (values / 20)
+        values = units.from_decibels(values)
     elif (values < 0).mean() > 0.1:
         raise InputError(
             f'{channel.name} has negative amplitudes; if they are decibels, give --columns "rms (dB)={channel.name}"'

@@ -34,7 +34,7 @@ def speed_of(pulses_s: np.ndarray) -> float:
 
 def turns_of(rpm: np.ndarray, rate_hz: float) -> np.ndarray | None:
     """When each turn ends, from a speed for each sample; None if it is steady."""
-    tenths = [part.mean() for part in np.array_split(rpm, 10)] if rpm.strides[0] else [rpm[0]]
+    tenths = [part.mean() for part in np.array_split(rpm, 10)] if rpm.strides[0] and len(rpm) > 10 else [rpm[0]]
     if not np.ptp(tenths) > _STEADY * np.mean(tenths) or rpm.min() < 0:
         return None
     turned = np.append(0, np.cumsum(rpm, dtype=float)) / (60 * rate_hz)

@@ -62,7 +62,7 @@ def takes_in(blocks: Sequence[Block], title: str, options: ReadOptions) -> Takes
     for block in blocks:
         if block.cut_off:
             raise DamagedFileError("it is cut off; copy it again")
-    singles = [each for block in blocks for each in single_blocks(block, options)]
+    singles = [each for block in blocks for each in single_blocks(block, options) if each[1].columns]
     roles = [_with_unnamed_time(block, meanings_of(block, options)) for _, block in singles]
     candidates = (
         column.name

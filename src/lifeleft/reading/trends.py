@@ -13,6 +13,7 @@ from lifeleft.data import units
 from lifeleft.data.history import ColumnUse
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.quantities import CONDITION_UNITS, KEYS, LEVELS, Meaning
+from lifeleft.data.times import LATEST_S
 from lifeleft.errors import InputError
 from lifeleft.reading.clocks import Named, row_times, zone_in
 from lifeleft.reading.columns import listed, meanings_of, replacing_guesses, use_of, with_unit
@@ -86,6 +87,8 @@ def _add_block(table: Table, block: Block, sheet: str, options: ReadOptions) -> 
         if not times.size or section.of_kind("time"):
             times, table.clock, timing = row_times(section.columns, options)
             times = np.append(times[:-1], np.nan) if block.cut_off else times
+            if np.fmax.reduce(times) > LATEST_S:
+                times = np.where(times > LATEST_S, np.nan, times)
             table.timezone = zone_in(timing, options) if table.clock == "calendar" else None
         if not np.isfinite(times).any():
             raise InputError("no row has a readable time; write times like 2024-01-31 14:00")

@@ -28,7 +28,8 @@ def suffix_of(name: str) -> str:
     return dot + last if dot and "a" <= last[:1] <= "z" and last.isidentifier() else ""
 
 
-def load(path: Path, options: ReadOptions) -> list[Block]:
+def load(path: Path, options: ReadOptions, *, whole: bool = True) -> list[Block]:
+    """Unless it is to be `whole`, only the beginning of a text file is read."""
     suffix = suffix_of(path.name)
     with about(path):
         if suffix not in READERS:
@@ -36,7 +37,8 @@ def load(path: Path, options: ReadOptions) -> list[Block]:
         try:
             if (size := path.stat().st_size) > MAX_FILE_BYTES:
                 raise InputError(f"{size >> 20} MB is over the limit of {MAX_FILE_BYTES >> 20} MB; split it")
-            return READERS[suffix](path, options)
+            reader = text.read_beginning if READERS[suffix] is text.read and not whole else READERS[suffix]
+            blocks = reader(path, options)
         except (InputError, ImportError, MemoryError):
             raise
         except (PermissionError, FileNotFoundError) as error:
@@ -44,3 +46,6 @@ def load(path: Path, options: ReadOptions) -> list[Block]:
         except Exception as error:  # the formats' libraries share no error type, and some raise Exception itself
             cause = str(error).strip().partition("\n")[0][:200]
             raise DamagedFileError(f"it cannot be read as {suffix or 'text'} ({cause}); export it again") from None
+        if not (blocks := [block for block in blocks if block.columns and len(block.columns[0].values)]):
+            raise DamagedFileError("it has no rows")
+        return blocks

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,7 +46,18 @@ def decode(data: bytes) -> str:
 def read(path: Path, options: ReadOptions) -> list[Block]:
     if path.stat().st_size > _LARGE_BYTES and (block := _streamed(path, options)):
         return [block]
-    data, key = path.read_bytes(), (path.parent, options.decimal)
+    return _read(path.read_bytes(), path.parent, options)
+
+
+def read_beginning(path: Path, options: ReadOptions) -> list[Block]:
+    """The lines above the table, and some hundred rows."""
+    with path.open("rb") as file:
+        data = b"".join(islice(file, HEAD_LINES))
+    return _read(data, path.parent, options) if data.isascii() and b"\0" not in data else read(path, options)
+
+
+def _read(data: bytes, folder: Path, options: ReadOptions) -> list[Block]:
+    key = (folder, options.decimal)
     if (template := _templates.get(key)) and (block := _like(template, data)):
         return [block]
     blocks, layout = _parse(data if data.isascii() else decode(data).encode(), options)
