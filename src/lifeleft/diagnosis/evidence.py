@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifeleft.data.indicators import FAMILIES, Indicator, Quantity
-from lifeleft.features.sightings import CLEAR
+from lifeleft.features.sightings import CLEAR, SEEN
 
 Columns = Mapping[Indicator, np.ndarray]
 Usual = Mapping[Indicator, ArrayLike]
@@ -185,7 +185,7 @@ def _has_radial(levels: _Levels) -> bool:
 
 
 def _no_family(levels: _Levels) -> np.ndarray:
-    return strengths(levels.indicators, levels.count).max(axis=1) < CLEAR / 2
+    return strengths(levels.indicators, levels.count).max(axis=1) < SEEN
 
 
 def _hisses(levels: _Levels) -> np.ndarray:

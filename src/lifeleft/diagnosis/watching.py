@@ -1,5 +1,6 @@
 """The evidence of each recording in the light of earlier ones: what has risen, and what does not follow the speed."""
 
+import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ class Watch:
         """The frequency of the latest clear family, and the rpm at which it first lay there."""
         self.fixed_hz: list[float] = []
         """Frequencies at which a family stayed while the speed changed."""
+        self.latest_excuse = 0
 
     def update(self, indicators: Columns, rpm: np.ndarray, usable: np.ndarray, anew: np.ndarray) -> Signs:
         """`anew` marks the recordings from which the usual levels are to be learnt again."""
@@ -50,7 +52,13 @@ class Watch:
             if self._stays_put(float(indicators[FAMILY_HZ][row]), float(rpm[row])):
                 bearing[row] = BearingSign.NONE
         machine = machine_evidence(indicators, count, self._usual(indicators, rpm, usable, anew)) * usable
-        return Signs(bearing, machine, broadband_excuse(indicators, count, machine) * usable)
+        excuse = broadband_excuse(indicators, count, machine) * usable
+        # Noise now and then hides the vane pass or mimics a faint family, so an excuse outlasts one such recording.
+        rows = np.flatnonzero(usable)
+        before = np.append(self.latest_excuse, excuse[rows]).astype(np.uint8)
+        self.latest_excuse = int(before[-1])
+        excuse[rows] = np.where(before[1:] | (bearing[rows] > 0), before[1:], before[:-1])
+        return Signs(bearing, machine, excuse)
 
     def _stays_put(self, hz: float, rpm: float) -> bool:
         if any(same_frequency(hz, fixed) for fixed in self.fixed_hz):
@@ -97,11 +105,10 @@ class Watch:
         return np.array([[each[(len(each) - 1) // 2] if each else np.nan] for each in known])
 
     def dump(self) -> dict[str, Any]:
-        return {"first": list(self.first), "latest_family": self.latest_family, "fixed_hz": self.fixed_hz}
+        return copy.deepcopy(vars(self))
 
     def restore(self, dumped: dict[str, Any]) -> None:
-        self.first, self.latest_family = list(dumped["first"]), dumped["latest_family"]
-        self.fixed_hz = dumped["fixed_hz"]
+        vars(self).update(copy.deepcopy(dumped))
 
 
 def _at_speed(followed: list[Indicator], usual: np.ndarray, rpm: np.ndarray) -> Columns:

@@ -55,7 +55,7 @@ def turns_from_signal(x: ArrayLike, *, rate_hz: float, rpm: float) -> np.ndarray
     span = float(angle(1) - angle(-1))
     nominal = nominal_turns * share / span * steps.mean()
     lowest, highest = nominal / steps.max() * (1 - _NOMINAL_ERROR), nominal / steps.min() * (1 + _NOMINAL_ERROR)
-    lines = _lines(rows, angle, 1.0)
+    lines = _Stretch(rows, 1.0).lines(angle)
     lines = lines[(lines["hz"] > lowest * span) & (lines["hz"] < highest * span)]
     scale = lines["hz"][lines["prominence"].argmax()] / span if len(lines) else nominal / steps.mean()
     return (turns - turns[0]) * scale
@@ -80,59 +80,65 @@ def _slow_rows(signal: np.ndarray, turns: float) -> tuple[np.ndarray, float]:
     return np.array(rows, np.float32), samples / signal.shape[1]
 
 
-def _lines(rows: np.ndarray, angle: Polynomial, reach: float) -> np.ndarray:
-    """Those of all rows between the times -`reach` and `reach`, resampled in `angle`. Their `hz` counts bins."""
-    samples = quick_length(max(32, int(reach * rows.shape[1])))
-    times = np.linspace(-reach, reach, samples + 1)
-    turns = np.asarray(polyval(times, angle.coef), float)
-    places = (np.interp(np.linspace(turns[0], turns[-1], samples + 1), turns, times)[:-1] + 1) / 2 * rows.shape[1]
-    before = np.minimum(places.astype(int), rows.shape[1] - 2)
-    weight = (places - before).astype(np.float32)
-    spectra = np.fft.rfft(rows[:, before] * (1 - weight) + rows[:, before + 1] * weight, norm="forward")
-    powers = [hann_power(np.ascontiguousarray(row[: samples * _HIGHEST_ORDER // _SAMPLES_A_TURN])) for row in spectra]
-    power = np.sum(powers, axis=0, dtype=np.float32)
-    floor = noise_floor(power)
-    # The rows' noise averages out, so one row's line stands lower over the floor of their sum.
-    return find_lines(power * len(rows) - floor * (len(rows) - 1), floor, 1.0, _LINE, 0.0)
+class _Stretch:
+    """The rows between the times -`reach` and `reach`, to be tried under one angle after another."""
 
+    def __init__(self, rows: np.ndarray, reach: float) -> None:
+        self.rows, self.reach = rows, reach
+        self.times = np.linspace(-reach, reach, quick_length(max(32, int(reach * rows.shape[1]))) + 1)
+        self.floor = noise_floor(self._power(Polynomial([0, 1])))  # one for all, or an angle could gain by lowering it
 
-def _sharpness(rows: np.ndarray, angle: Polynomial, reach: float) -> float:
-    """The sum of the logarithms of the highest lines' prominences. The ripples of a smeared line count as one."""
-    lines, apart = _lines(rows, angle, reach), max(4.0, _APART_ORDERS * 2 * reach * angle.coef[1])
-    overshadowed = (np.abs(lines["hz"] - lines["hz"][:, None]) < apart) & (
-        lines["amplitude"] > lines["amplitude"][:, None]
-    )
-    return float(np.log(np.sort(lines["prominence"][~overshadowed.any(axis=1)])[-_SHARPEST_LINES:] / _LINE).sum())
+    def _power(self, angle: Polynomial) -> np.ndarray:
+        rows, samples = self.rows, len(self.times) - 1
+        turns = np.asarray(polyval(self.times, angle.coef), float)
+        places = (
+            (np.interp(np.linspace(turns[0], turns[-1], samples, False), turns, self.times) + 1) / 2 * rows.shape[1]
+        )
+        before = np.minimum(places.astype(int), rows.shape[1] - 2)
+        weight = (places - before).astype(np.float32)
+        spectra = np.fft.rfft(rows[:, before] * (1 - weight) + rows[:, before + 1] * weight, norm="forward")
+        spectra = np.ascontiguousarray(spectra[:, : samples * _HIGHEST_ORDER // _SAMPLES_A_TURN])
+        return np.sum([hann_power(row) for row in spectra], axis=0, dtype=np.float32)
+
+    def lines(self, angle: Polynomial) -> np.ndarray:
+        """Those of all rows together. Their `hz` counts bins."""
+        # The rows' noise averages out, so one row's line stands lower over the floor of their sum.
+        power = np.maximum(self._power(angle) * len(self.rows) - self.floor * (len(self.rows) - 1), 0)
+        return find_lines(power, self.floor, 1.0, _LINE, 0.0)
+
+    def sharpness(self, angle: Polynomial) -> float:
+        """The sum of the logarithms of the highest lines' prominences. The ripples of a smeared line count as one."""
+        lines = self.lines(angle)
+        near = np.abs(lines["hz"] - lines["hz"][:, None]) < max(4.0, _APART_ORDERS * 2 * self.reach * angle.coef[1])
+        highest = ~(near & (lines["amplitude"] > lines["amplitude"][:, None])).any(axis=1)
+        return float(np.log(np.sort(lines["prominence"][highest])[-_SHARPEST_LINES:] / _LINE).sum())
+
+    def bent(self, angle: Polynomial, degree: int, step: float, steps: int) -> Polynomial:
+        """The sharpest of the angles that differ from this by up to so many steps of a Legendre polynomial."""
+        shape = Legendre.basis(degree, [-self.reach, self.reach]).convert(kind=Polynomial) / 1.5
+        others = [angle + step * size * shape for size in range(-steps, steps + 1) if size]
+        return max([angle, *others], key=self.sharpness)
 
 
 def _sharpest_angle(rows: np.ndarray, turns: float) -> Polynomial:
     angle = steady = Polynomial([0, turns / 2])
-    reach, (coarse, fine) = min(1.0, _FIRST_TURNS / turns), _STEPS_TURNS
+    stretch, (coarse, fine) = _Stretch(rows, min(1.0, _FIRST_TURNS / turns)), _STEPS_TURNS
     # A ramp by the share r over n turns bows the angle by r n / 8 turns.
-    widest = int(_STEEPEST * turns * reach / 8 / coarse) + 1
+    steps = int(_STEEPEST * turns * stretch.reach / 8 / coarse) + 1
     while True:
-        angle, sharpness = _bent(rows, angle, reach, 2, coarse * np.arange(-widest, widest + 1))
+        angle = stretch.bent(angle, 2, coarse, steps)
         if angle is not steady:
-            angle, sharpness = _bent(rows, angle, reach, 2, fine * np.arange(-2, 3))
-        if reach == 1:
+            angle = stretch.bent(angle, 2, fine, 2)
+        if stretch.reach == 1:
             break
-        reach, widest = min(1.0, 2 * reach), _REVISION
-    if sharpness < _sharpness(rows, steady, 1.0) + _LEAST_GAIN / 2:
+        stretch, steps = _Stretch(rows, min(1.0, 2 * stretch.reach)), _REVISION
+    needed = stretch.sharpness(steady) + _LEAST_GAIN
+    if stretch.sharpness(angle) < needed - _LEAST_GAIN / 2:
         return steady
-    curved, curved_sharpness = angle, sharpness
+    curved = angle
     for step in (coarse, fine, fine):
         for degree in (*range(3, _DEGREE + 1), 2):
-            curved, curved_sharpness = _bent(rows, curved, 1.0, degree, step * np.arange(-3, 4))
-    if curved_sharpness >= sharpness + _LEAST_GAIN / 2:
-        angle, sharpness = curved, curved_sharpness
-    return angle if sharpness >= _sharpness(rows, steady, 1.0) + _LEAST_GAIN else steady
-
-
-def _bent(
-    rows: np.ndarray, angle: Polynomial, reach: float, degree: int, sizes: np.ndarray
-) -> tuple[Polynomial, float]:
-    """The sharpest of the angles that differ from this by a Legendre polynomial of each size, with its sharpness."""
-    shape = Legendre.basis(degree, [-reach, reach]).convert(kind=Polynomial) / 1.5
-    tried = [angle + size * shape if size else angle for size in sorted(sizes, key=abs)]
-    scores = [_sharpness(rows, each, reach) for each in tried]
-    return tried[int(np.argmax(scores))], max(scores)
+            curved = stretch.bent(curved, degree, step, 3)
+    if stretch.sharpness(curved) >= stretch.sharpness(angle) + _LEAST_GAIN / 2:
+        angle = curved
+    return angle if stretch.sharpness(angle) >= needed else steady

@@ -10,7 +10,7 @@ from lifeleft.features.spectra import MM_S_PER_G_HZ, LineSpectrum
 from lifeleft.jit import inlined, kernel
 
 SPEED_TOLERANCE = 0.07  # a nameplate's speed may be 5% off, and a motor slips further under load
-OTHER, WHOLE_ORDER, HALF_ORDER, MAINS, MESH, MESH_SIDEBAND = range(6)
+OTHER, WHOLE_ORDER, HALF_ORDER, MAINS, MESH, MESH_SIDEBAND, TONE = range(7)
 """Whose a line is."""
 
 _CLEAR = 15.0  # the prominence of a line that is surely not noise
@@ -22,6 +22,7 @@ _FEWEST_TEETH = 11.5  # orders; pumps and fans mostly have fewer vanes than this
 _NEAREST_SIDEBAND, _SIDEBAND_ORDERS = 0.15, 4.3  # where the other shaft's sidebands of a mesh can lie
 # A mesh stands alone, where a bearing's high harmonics are smeared, or have the next of the family beside them.
 _MESH_CONTRAST, _MESH_SURROUNDINGS = 6.0, 15.0
+_HIGHEST_LONE_ORDER = 30.0  # below it, a large bearing's first harmonics stand alone too
 _LOOSE_ORDERS = 10
 _FEWEST_VANES, _MOST_VANES = 4, 11  # 3x is as often a coupling's
 _LEAST_VANE_PASS_MM_S = 0.05  # any shaft has fainter orders
@@ -41,8 +42,8 @@ def given_shaft(nominal_hz: float) -> Shaft:
 def find_shaft(spectra: Sequence[LineSpectrum], nominal_hz: float) -> Shaft:
     """The speed within `SPEED_TOLERANCE` of the nominal one whose harmonics stand out most in all the spectra."""
     lines = np.frombuffer(b"".join([each.lines.tobytes() for each in spectra]), LINE)  # concatenate is slow on records
-    lines = lines[lines["prominence"] >= _CLEAR]
-    return Shaft(*_best_speed(lines[lines["hz"].argsort()], nominal_hz))
+    lines = lines[lines["hz"].argsort()]
+    return Shaft(*_best_speed(lines[_telling(lines, nominal_hz)], nominal_hz))
 
 
 @inlined
@@ -60,18 +61,35 @@ def _is_mains(line: np.record) -> bool:
 def _has_rival(lines: np.ndarray, once: np.record) -> bool:
     """Whether a line of another speed nearby is about as prominent, so that neither says which is the shaft's."""
     for line in lines:
-        if 0.02 < abs(line.hz / once.hz - 1) < 0.25 and 3 * line.prominence > once.prominence and not _is_mains(line):
+        apart_hz = abs(line.hz - once.hz)
+        if (
+            max(0.02 * once.hz, once.hz / once.bin) < apart_hz < 0.25 * once.hz
+            and 3 * line.prominence > once.prominence
+            and not _is_mains(line)
+        ):
             return True
     return False
 
 
 @kernel
-def _best_speed(lines: np.ndarray, nominal_hz: float) -> tuple[float, float, bool]:
-    # A motor's orders lie only its slip from the mains' lines, and would be drawn to them.
-    kept = np.empty(len(lines), np.bool_)
+def _telling(lines: np.ndarray, nominal_hz: float) -> np.ndarray:
+    """Which lines may tell the speed: those that are clear, or that two spectra share, but not the mains'.
+
+    A motor's orders lie only its slip from the mains' lines, and would be drawn to them.
+    """
+    telling = np.empty(len(lines), np.bool_)
     for number, line in enumerate(lines):
-        kept[number] = not _is_mains(line) or abs(line.hz / nominal_hz - 1) < SPEED_TOLERANCE
-    lines, members = lines[kept], np.empty(_SPEED_ORDERS, np.int64)
+        half_bin = 0.5 * line.hz / line.bin
+        shared = number > 0 and line.hz - lines[number - 1].hz < half_bin
+        shared |= number + 1 < len(lines) and lines[number + 1].hz - line.hz < half_bin
+        sure = line.prominence >= _CLEAR or (shared and line.hz < _SPEED_ORDERS * nominal_hz)
+        telling[number] = sure and (not _is_mains(line) or abs(line.hz / nominal_hz - 1) < SPEED_TOLERANCE)
+    return telling
+
+
+@kernel
+def _best_speed(lines: np.ndarray, nominal_hz: float) -> tuple[float, float, bool]:
+    members = np.empty(_SPEED_ORDERS, np.int64)
     best, best_hz, best_error = 0.0, nominal_hz, _NOMINAL_ERROR * nominal_hz
     for line in lines:
         order = round(line.hz / nominal_hz)
@@ -148,12 +166,16 @@ def _is_mirrored(lines: np.ndarray, line: np.record, other: np.record, shaft_hz:
 
 @kernel
 def mark_meshes(lines: np.ndarray, sources: np.ndarray, shaft_hz: float, error_hz: float) -> None:
-    """Mark each gear mesh: a high whole order that stands alone but for its sidebands."""
+    """Mark each gear mesh: a high whole order that stands alone but for its sidebands.
+
+    Such a line at no whole order is a `TONE`, of a drive or of another shaft's gears.
+    """
     for number, line in enumerate(lines):
         order = line.hz / shaft_hz
         if order < _FEWEST_TEETH or line.prominence < 3 * _CLEAR or sources[number] == MAINS:
             continue
-        if abs(order - round(order)) * shaft_hz > 3 * (order * error_hz + line.error_hz) + 0.001 * line.hz:
+        whole = abs(order - round(order)) * shaft_hz <= 4 * (order * error_hz + line.error_hz) + 0.001 * line.hz
+        if not whole and order < _HIGHEST_LONE_ORDER:
             continue
         first, end = number, number + 1
         while first > 0 and lines[first - 1].hz > line.hz - min(0.4 * order, _MESH_SURROUNDINGS) * shaft_hz:
@@ -170,7 +192,7 @@ def mark_meshes(lines: np.ndarray, sources: np.ndarray, shaft_hz: float, error_h
         for near in range(first, end if alone else first):
             other = lines[near]
             if _whole_orders_apart(line, other, shaft_hz) or _is_mirrored(lines, line, other, shaft_hz):
-                sources[near] = MESH if near == number else MESH_SIDEBAND
+                sources[near] = TONE if not whole else MESH if near == number else MESH_SIDEBAND
 
 
 @kernel
@@ -194,7 +216,7 @@ def without_machine(power: np.ndarray, floor: np.ndarray, lines: np.ndarray, sou
 
 
 @kernel
-def order_levels(lines: np.ndarray, sources: np.ndarray, shaft_hz: float) -> np.ndarray:
+def order_levels(lines: np.ndarray, sources: np.ndarray, shaft_hz: float, error_hz: float) -> np.ndarray:
     """1x, 2x, the harmonics, the half orders and the vane pass in mm/s, then the mesh and its sidebands in g.
 
     Where no line stands clear of the floor, the level is 0.
@@ -214,8 +236,12 @@ def order_levels(lines: np.ndarray, sources: np.ndarray, shaft_hz: float) -> np.
             whole[round(order)] = max(whole[round(order)], velocity)
     vane = 0.0
     for vanes in range(_FEWEST_VANES, _MOST_VANES + 1):
-        if whole[vanes] > max(2 * whole[vanes + 1], whole[vanes - 1], _LEAST_VANE_PASS_MM_S):
-            vane = max(vane, whole[vanes])
+        found = line_at(lines, vanes * shaft_hz, vanes * error_hz, shaft_hz)
+        # Four times a four-pole motor's speed is all but twice the mains frequency.
+        if found >= 0 and lines[found].prominence >= _CLEAR and not (vanes == 4 and _is_mains(lines[found])):
+            velocity = lines[found].amplitude * MM_S_PER_G_HZ / lines[found].hz
+            if velocity > max(2 * whole[vanes + 1], whole[vanes - 1], _LEAST_VANE_PASS_MM_S):
+                vane = max(vane, velocity)
     # Misalignment reaches 3x or 4x, and vanes add an order and its double: only a row of harmonics outlasts losing 3.
     row = whole[3 : _LOOSE_ORDERS + 1]
     for _ in range(3):

@@ -14,6 +14,8 @@ from lifeleft.features.survey import Survey, View
 
 CLEAR = 8.0
 """The strength from which a family of lines counts as a fault."""
+SEEN = 6.0
+"""The score of a family that noise seldom gives."""
 UNNAMED = FAMILIES[-1]
 SLIP = 0.04
 """How far a fault frequency may lie from the calculated one, through slip and a contact angle that load changes."""
@@ -25,10 +27,10 @@ _USUAL_LEAST_DEPTH = 0.3
 _NARROW_BAND = 2.0  # times as deep: in a narrow band, the faint lines of a sound bearing can be all that there is
 # In the plain spectrum, a sound bearing's harmonics stay under a fifth of the machine's 1x, within these bounds.
 _SOUND_SHARE, _SOUND_MM_S = 0.2, (0.2, 1.0)
-_SEEN = 0.75 * CLEAR  # the score of a family that noise seldom gives
 _SECONDED = 1.25  # times its score, for a family that another channel or the plain spectrum shows too
 _SAME = 0.01  # families closer than this share are one
 _LOWEST_INNER_ORDER, _LOWEST_ELEMENT_ORDER = 4.25, 3.7  # with 7 elements
+_HIGHEST_OUTER_ORDER = 14.0  # with 30 elements; a family above it is more likely some harmonics of a lower one
 # Sidebands over their carrier. They are a weak sign: real inner races give 0.15 to 0.9, and outer races that run
 # loose or out of balance as much. So between none and plain, no race is named.
 _NONE, _FAINT, _PLAIN, _DEEP = 0.12, 0.2, 0.35, 0.7
@@ -70,7 +72,7 @@ def sightings(found: Survey, orders: Mapping[str, float]) -> list[Sighting]:
         for family in find_families(view.spectrum, view.sources, shaft, squared=view.squared is not None)
     ]
     everywhere.sort(key=lambda each: (each.direct, -each.family.score))
-    plain = [each for each in everywhere if each.family.score >= _SEEN]
+    plain = [each for each in everywhere if each.family.score >= SEEN]
     cage = next((each.family for each in plain if not each.direct and each.family.hz < shaft.hz), None)
     seen: list[Sighting] = []
     leaders: list[Sighting] = []
@@ -92,7 +94,7 @@ def sightings(found: Survey, orders: Mapping[str, float]) -> list[Sighting]:
         strength = min(family.score * (_SECONDED if seconded else 1), CLEAR * _size(part, family, view, direct, shaft))
         doubtful = direct and (not orders or part == UNNAMED) and (not leader or leader.doubtful)
         seen.append(Sighting(part, strength, family, view, direct, doubtful))
-        if family.score >= _SEEN:
+        if family.score >= SEEN:
             leaders.append(seen[-1])
     return seen
 
@@ -152,9 +154,9 @@ def probable_part(family: Family, shaft: Shaft, cage: Family | None) -> str:
     """
     order, turn = family.hz / shaft.hz, family.turn_sidebands
     caged = family.cage_sidebands > max(turn, _FAINT)
-    if caged or (cage and turn < _FAINT and cage.score >= _SEEN and cage.amplitude > 0.6 * family.amplitude):
+    if caged or (cage and turn < _FAINT and cage.score >= SEEN and cage.amplitude > 0.6 * family.amplitude):
         # The outer race is struck once by each element: a whole number of times a turn of the cage.
-        elements = family.hz / (cage.hz if cage and (not caged or cage.score >= _SEEN) else family.cage_hz)
+        elements = family.hz / (cage.hz if cage and (not caged or cage.score >= SEEN) else family.cage_hz)
         whole = abs(elements - round(elements)) < (0.1 if order >= _LOWEST_ELEMENT_ORDER else 0.3) and elements > 6.5
         if not whole and (order >= _LOWEST_ELEMENT_ORDER or turn < _FAINT):
             return "rolling_element" if caged and order >= _LOWEST_ELEMENT_ORDER else UNNAMED
@@ -165,4 +167,4 @@ def probable_part(family: Family, shaft: Shaft, cage: Family | None) -> str:
     if order >= _LOWEST_INNER_ORDER and turn >= _NONE:
         return "inner_race" if turn >= _PLAIN else UNNAMED
     would_show = family.prominence >= _SHOWS_SIDEBANDS and shaft.hz >= _RESOLVES_SIDEBANDS * family.step_hz
-    return "outer_race" if would_show and turn < _DEEP else UNNAMED
+    return "outer_race" if would_show and turn < _DEEP and order < _HIGHEST_OUTER_ORDER else UNNAMED

@@ -92,7 +92,7 @@ def machine_levels(found: Survey) -> Values:
     values: Values = {}
     shaft = found.shaft
     for view in found.direct.values() if shaft.confirmed else ():
-        levels = order_levels(view.spectrum.lines, view.sources, shaft.hz)
+        levels = order_levels(view.spectrum.lines, view.sources, shaft.hz, shaft.error_hz)
         for name, level in zip(ORDERS, levels.tolist(), strict=True):
             quantity, unit = (Quantity.ACCELERATION, "g") if "mesh" in name else (Quantity.VELOCITY, "mm/s")
             values[Indicator(quantity, name, view.channel, unit)] = level

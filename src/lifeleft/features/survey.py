@@ -125,8 +125,7 @@ def survey(signals: Sequence[Signal], turn_hz: float, *, thorough: bool = False)
     for key, spectrum in direct.items():
         sources = sources_of(spectrum.lines, shaft.hz, shaft.error_hz)
         unmark_chance_orders(spectrum.lines, sources, shaft.hz)
-        if shaft.confirmed:
-            mark_meshes(spectrum.lines, sources, shaft.hz, shaft.error_hz)
+        mark_meshes(spectrum.lines, sources, shaft.hz, shaft.error_hz)
         views[key] = View(key[1], spectrum, sources)
         remainders[key] = without_machine(spectrum.power, spectrum.floor, spectrum.lines, sources)
     for key, (fft, step_hz) in ffts.items():
