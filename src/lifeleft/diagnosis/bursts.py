@@ -9,12 +9,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from lifeleft.data.signals import Waveform
-from lifeleft.dsp.demodulation import modulation_power, squared_envelope
+from lifeleft.dsp.demodulation import modulation_spectrum, squared_envelope
 from lifeleft.features.families import Family
 from lifeleft.features.shaft import SPEED_TOLERANCE, Shaft
 from lifeleft.features.sightings import CLEAR, SLIP, Sighting
 from lifeleft.features.spectra import LineSpectrum
-from lifeleft.features.survey import View, transformed
+from lifeleft.features.survey import View, centred_fft, used_part
 
 # A hump's reach to each side, and that of its surroundings, as shares of the fault frequency: for long bursts, and for
 # those that last only a pass through the load zone.
@@ -30,16 +30,18 @@ def element_bursts(waveform: Waveform, shaft: Shaft, orders: Mapping[str, float]
     """A sighting for each channel whose whitened signal swells in humps at a rolling element's frequency."""
     if "rolling_element" not in orders or not waveform.channels:
         return []
-    spectra, step_hz = transformed(waveform, shaft.hz)
+    used = used_part(waveform, shaft.hz)
+    step_hz = waveform.rate_hz / used.shape[1]
     if _WIDTHS[-1][0] * orders["rolling_element"] * shaft.hz < 2 * _FEWEST_BINS * step_hz:
         return []
+    spectra = centred_fft(used)
     seen, first = [], spectra.shape[1] // 16
     tolerance = SLIP / 2 if shaft.confirmed else SPEED_TOLERANCE
     for channel, spectrum in zip(waveform.channels, spectra, strict=True):
         # With every bin at one amplitude, no tone or resonance outweighs the impacts.
         squared = squared_envelope(spectrum[first:] / np.maximum(np.abs(spectrum[first:]), np.float32(1e-20)))
         bins = int((_HUMPS + 2) * max(orders.values()) * shaft.hz / step_hz)
-        power = modulation_power(squared, bins, tapered=False)  # a burst near either end counts as much
+        power = 2 * np.abs(modulation_spectrum(squared)[:bins]) ** 2  # untapered, so that every burst counts
         excess, place = 0.0, 0.0
         for widths in _WIDTHS:
             humps = {

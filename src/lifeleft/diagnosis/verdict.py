@@ -16,7 +16,7 @@ from lifeleft.diagnosis.watching import same_frequency
 from lifeleft.dsp.speed import turns_from_signal
 from lifeleft.features.sightings import CLEAR, Sighting, sightings
 from lifeleft.features.signatures import Values, family_strengths, machine_levels
-from lifeleft.features.survey import FEWEST_TURNS, MOST_TURNS, Survey, at_steady_speed, survey, turns_of
+from lifeleft.features.survey import FEWEST_TURNS, MOST_TURNS, Survey, at_steady_speed, by_tachometer, surveys, turns_of
 
 FAULTS = PARTS
 VOTERS = 5
@@ -81,22 +81,16 @@ def diagnose_recording(
 
     `orders` are each part's impacts a turn; with none, the part is the probable one. A tachometer overrides `rpm`.
     """
-    steady, turn_hz, change, source = [], rpm / 60, 0.0, "given"
-    for signal in signals:
-        if isinstance(signal, Waveform):
-            signal, speed = at_steady_speed(signal)
-            if speed:
-                (turn_hz, change), source = speed, "tachometer"
-        steady.append(signal)
-    steady = [signal for signal in steady if signal.channels]
+    steady, speed = by_tachometer([signal for signal in signals if signal.channels])
+    (turn_hz, change), source = speed or (rpm / 60, 0.0), "tachometer" if speed else "given"
     if obstacle := _obstacle(steady, turn_hz, orders):
         return Diagnosis("inconclusive", obstacle, rpm if source == "given" else 60 * turn_hz), {}
-    found = survey(steady, turn_hz, thorough=True)
+    (found,) = surveys([steady], [turn_hz], thorough=True)
     seen = sightings(found, orders)
     sharp = any(each.strength >= CLEAR and each.family.score >= _BEYOND_DOUBT for each in seen)
     if source == "given" and not sharp and (tracked := _tracked(steady, turn_hz)):
         (steady, turn_hz, change), source = tracked, "signal"
-        found = survey(steady, turn_hz, thorough=True)
+        (found,) = surveys([steady], [turn_hz], thorough=True)
         seen = sightings(found, orders)
     if not any(each.strength >= CLEAR for each in seen):
         for signal in steady:

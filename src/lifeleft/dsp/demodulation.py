@@ -4,8 +4,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from lifeleft.dsp.lines import hann_power
-
 _STRETCHES = 8
 
 
@@ -22,18 +20,18 @@ def squared_envelope(band: np.ndarray) -> np.ndarray:
     return analytic.real**2 + analytic.imag**2
 
 
-def modulation_power(squared: np.ndarray, bins: int, *, tapered: bool = True) -> np.ndarray:
-    """The spectrum of one squared envelope, by default under a Hann taper: each line's squared depth of modulation.
+def modulation_spectrum(squared: np.ndarray) -> np.ndarray:
+    """The FFT of squared envelopes, scaled so that `hann_power` gives each line's squared depth of modulation.
 
     The depth is the line's amplitude over the envelope's mean. It is 0 for noise, and nears 2 for bare impacts.
     """
-    sample = np.sort(squared[:: max(1, len(squared) // 1000) | 1])
-    limit = 2 * sample[int(0.97 * len(sample))]  # a lone spike would raise the whole floor
-    spectrum = np.fft.rfft(np.minimum(squared, limit), norm="forward")[: bins + 1]
-    mean = spectrum[0].real - spectrum[1].real  # under the taper too, since filtering disturbs the ends
-    spectrum[0] = 0
-    spectrum *= np.float32(2**0.5 / max(mean, 1e-30))
-    return hann_power(spectrum) if tapered else 2 * np.abs(spectrum) ** 2
+    sample = np.sort(squared[..., :: max(1, squared.shape[-1] // 1000) | 1])
+    limit = 2 * sample[..., int(0.97 * sample.shape[-1]), None]  # a lone spike would raise the whole floor
+    spectra = np.fft.rfft(np.minimum(squared, limit), norm="forward")
+    mean = spectra[..., :1].real - spectra[..., 1:2].real  # under the taper too, since filtering disturbs the ends
+    spectra[..., 0] = 0
+    spectra.view(mean.dtype)[...] *= 2**0.5 / np.maximum(mean, 1e-30)
+    return spectra
 
 
 def band_kurtosis(squared: np.ndarray) -> np.ndarray:

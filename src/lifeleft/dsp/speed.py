@@ -98,7 +98,7 @@ class _Stretch:
         weight = (places - before).astype(np.float32)
         spectra = np.fft.rfft(rows[:, before] * (1 - weight) + rows[:, before + 1] * weight, norm="forward")
         spectra = np.ascontiguousarray(spectra[:, : samples * _HIGHEST_ORDER // _SAMPLES_A_TURN])
-        return np.sum([hann_power(row) for row in spectra], axis=0, dtype=np.float32)
+        return np.add.reduce([hann_power(row) for row in spectra])
 
     def lines(self, angle: Polynomial) -> np.ndarray:
         """Those of all rows together. Their `hz` counts bins."""

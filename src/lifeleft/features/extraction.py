@@ -182,8 +182,7 @@ def _measure_waveforms(alike: list[Waveform], stack: np.ndarray, alive: np.ndarr
 def _with_lines(levels: list[Columns], live: list[list[Signal]], rpms: Sequence[float], orders: Orders) -> Columns:
     """The levels of each signal, rid of the machine's lines, and the indicators that the lines give."""
     lines: Columns = {}
-    for row, (signals, rpm) in enumerate(zip(live, rpms, strict=True)):
-        values, ceilings = line_indicators(signals, rpm, orders)
+    for row, (values, ceilings) in enumerate(line_indicators(live, rpms, orders)):
         for indicator, value in values.items():
             if indicator not in lines:
                 lines[indicator] = np.full(len(live), np.nan)

@@ -11,7 +11,9 @@ from lifeleft.jit import inlined, kernel
 
 HARMONICS = 5
 
-_MOST_FAMILIES = 4
+_MOST_FAMILIES = 3
+_LEAST_SEED = 9.0  # the prominence of a line from which a family is followed; most fainter ones are noise
+_LEAST_SCORE = 5.0  # noise gives less
 _SQUARING = 1.5  # how much it deepens a modulation, of the usual depths
 _UNSURE = 0.3  # a share of sidebands that says neither race
 _CAGE_ORDERS = (0.33, 0.48)  # (1 - d/D cos a) / 2, over the proportions in which bearings are made
@@ -86,6 +88,8 @@ def _best_family(
 ) -> tuple[float, float, float]:
     best, best_hz, best_error = 0.0, 0.0, 0.0
     for seed in range(len(lines)):
+        if lines[seed].prominence < _LEAST_SEED:
+            continue
         for harmonic in (1, 2):  # the first may be lost beside an order of the shaft
             order = lines[seed].hz / harmonic / shaft_hz
             if free[seed] and (
@@ -96,7 +100,7 @@ def _best_family(
                 )
                 if score > best:
                     best, best_hz, best_error = score, hz, error_hz
-    if best == 0:
+    if best < _LEAST_SCORE:
         return 0.0, 0.0, 0.0
     # Every second or third harmonic of a long family may outscore its first five.
     for divisor in (3, 2):
@@ -130,7 +134,7 @@ def _families(
     others, free = sources == OTHER, sources == OTHER
     for number in range(_MOST_FAMILIES):
         score, hz, error_hz = _best_family(lines, free, shaft_hz, members)
-        if score == 0:
+        if score < _LEAST_SCORE:
             return found[:number]
         count, amplitude, prominence, velocity = 0.0, 0.0, 0.0, 0.0
         for place, member in enumerate(members):

@@ -27,6 +27,7 @@ _USUAL_LEAST_DEPTH = 0.3
 _NARROW_BAND = 2.0  # times as deep: in a narrow band, the faint lines of a sound bearing can be all that there is
 # In the plain spectrum, a sound bearing's harmonics stay under a fifth of the machine's 1x, within these bounds.
 _SOUND_SHARE, _SOUND_MM_S = 0.2, (0.2, 1.0)
+_FAINTEST_MM_S = 0.02  # that is worth naming
 _SECONDED = 1.25  # times its score, for a family that another channel or the plain spectrum shows too
 _SAME = 0.01  # families closer than this share are one
 _LOWEST_INNER_ORDER, _LOWEST_ELEMENT_ORDER = 4.25, 3.7  # with 7 elements
@@ -71,12 +72,16 @@ def sightings(found: Survey, orders: Mapping[str, float]) -> list[Sighting]:
         for view in views
         for family in find_families(view.spectrum, view.sources, shaft, squared=view.squared is not None)
     ]
+    if not everywhere:
+        return []
     everywhere.sort(key=lambda each: (each.direct, -each.family.score))
     plain = [each for each in everywhere if each.family.score >= SEEN]
     cage = next((each.family for each in plain if not each.direct and each.family.hz < shaft.hz), None)
     seen: list[Sighting] = []
     leaders: list[Sighting] = []
     for family, view, direct in everywhere:
+        if direct and family.velocity < _FAINTEST_MM_S:
+            continue
         alike = [each for each in plain if abs(each.family.hz / family.hz - 1) < _SAME]
         # A family is named where it shows best, and has that name wherever else it shows.
         leader = next((each for each in leaders if abs(each.family.hz / family.hz - 1) < _SAME), None)
@@ -94,7 +99,7 @@ def sightings(found: Survey, orders: Mapping[str, float]) -> list[Sighting]:
         strength = min(family.score * (_SECONDED if seconded else 1), CLEAR * _size(part, family, view, direct, shaft))
         doubtful = direct and (not orders or part == UNNAMED) and (not leader or leader.doubtful)
         seen.append(Sighting(part, strength, family, view, direct, doubtful))
-        if family.score >= SEEN:
+        if family.score >= SEEN and (not leader or strength >= CLEAR / 2 > leader.strength):
             leaders.append(seen[-1])
     return seen
 

@@ -11,7 +11,7 @@ from lifeleft.features.levels import ISO_BAND_HZ
 from lifeleft.features.shaft import Shaft, order_levels
 from lifeleft.features.sightings import CLEAR, Sighting, sightings
 from lifeleft.features.spectra import MM_S_PER_G_HZ
-from lifeleft.features.survey import Survey, View, at_steady_speed, survey, transformed
+from lifeleft.features.survey import Survey, View, by_tachometer, centred_fft, surveys, used_part
 from lifeleft.jit import kernel
 
 Values = dict[Indicator, float]
@@ -24,21 +24,18 @@ _MATTERS = 0.1  # of a level's power; machine lines with less, leakage and all, 
 
 
 def line_indicators(
-    signals: Sequence[Signal], rpm: float, orders: Mapping[str, float]
+    recordings: Sequence[Sequence[Signal]], rpms: Sequence[float], orders: Mapping[str, float]
+) -> list[tuple[Values, dict[int, Values]]]:
+    """For each recording's live channels: new indicators, and by signal, the levels that the machine's lines lower."""
+    steady, speeds = zip(*map(by_tachometer, recordings), strict=True)
+    turns_hz = [speed[0] if speed else rpm / 60 for speed, rpm in zip(speeds, rpms, strict=True)]
+    return [_indicators(*each, orders) for each in zip(steady, surveys(steady, turns_hz), strict=True)]
+
+
+def _indicators(
+    steady: Sequence[Signal], found: Survey, orders: Mapping[str, float]
 ) -> tuple[Values, dict[int, Values]]:
-    """Of one recording's live channels: new indicators, and for each signal's place, its levels without the
-    machine's lines, where these matter.
-    """
-    turn_hz, steady = rpm / 60, []
-    for signal in signals:
-        if isinstance(signal, Waveform) and signal.pulses_s is not None:
-            signal, speed = at_steady_speed(signal)
-            turn_hz = speed[0] if speed else turn_hz
-        steady.append(signal)
-    found = survey(steady, turn_hz) if turn_hz > 0 else None
     values = velocity_levels(steady, found)
-    if not found:
-        return values, {}
     ceilings: dict[int, Values] = {}
     for key, view in found.direct.items():
         ceilings.setdefault(key[0], {}).update(_ceilings(view, found.remainders[key]))
@@ -48,7 +45,7 @@ def line_indicators(
     return values | machine_levels(found) | family_strengths(found, sightings(found, orders)), ceilings
 
 
-def velocity_levels(signals: Sequence[Signal], found: Survey | None) -> Values:
+def velocity_levels(signals: Sequence[Signal], found: Survey) -> Values:
     """The velocity RMS over ISO 20816-3's band, of each acceleration waveform that is long enough."""
     values = {}
     for place, signal in enumerate(signals):
@@ -56,11 +53,12 @@ def velocity_levels(signals: Sequence[Signal], found: Survey | None) -> Values:
             continue
         if signal.values.shape[1] < SHORTEST_FOR_VELOCITY_S * signal.rate_hz or not signal.channels:
             continue
-        if found and (place, signal.channels[0]) in found.direct:
+        if (place, signal.channels[0]) in found.direct:
             spectra = [found.direct[place, channel].spectrum for channel in signal.channels]
             powers, step_hz = [each.power for each in spectra], spectra[0].step_hz
         else:
-            rows, step_hz = transformed(signal)
+            used = used_part(signal)
+            rows, step_hz = centred_fft(used), signal.rate_hz / used.shape[1]
             powers = [hann_power(row[: int(ISO_BAND_HZ[1] / step_hz) + 2]) for row in rows]
         bins = np.arange(
             max(2, round(ISO_BAND_HZ[0] / step_hz)), min(int(ISO_BAND_HZ[1] / step_hz) + 1, len(powers[0]))

@@ -1,13 +1,14 @@
 """One recording as an analyst lays it out: its spectra and envelope spectra, against the shaft's exact speed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from lifeleft.data.indicators import Quantity
 from lifeleft.data.signals import Signal, Spectrum, Waveform
-from lifeleft.dsp.demodulation import impulsive_bands, modulation_power, quick_length, squared_envelope
+from lifeleft.dsp.demodulation import impulsive_bands, modulation_spectrum, quick_length, squared_envelope
 from lifeleft.dsp.lines import hann_power
 from lifeleft.dsp.orders import order_track, turns_from_pulses
 from lifeleft.features.shaft import (
@@ -20,6 +21,7 @@ from lifeleft.features.shaft import (
     without_machine,
 )
 from lifeleft.features.spectra import LineSpectrum, line_spectra
+from lifeleft.jit import kernel
 
 FEWEST_TURNS = 2.4
 """A recording of fewer shows no fault frequency."""
@@ -31,6 +33,7 @@ MOST_TURNS = 400
 _ENVELOPE_ORDERS = 80  # five harmonics of a large roller bearing's inner race
 _NARROWEST_ORDERS = 22  # a band must hold a few harmonics for them to beat
 _IMPULSIVE_BANDS = 3
+_UNKNOWN = np.empty(0, np.int64)  # the sources of lines that have not been sorted out yet
 _STEADY = 0.002  # a speed that changes by less than this share needs no tracking
 
 
@@ -71,9 +74,8 @@ def at_steady_speed(waveform: Waveform, turns: np.ndarray | None = None) -> tupl
 
     The shaft's angle is `turns`, or else from the waveform's pulses. With neither, the speed is None.
     """
-    samples = waveform.values.shape[1]
     if turns is None:
-        pulses_s = waveform.pulses_s
+        pulses_s, samples = waveform.pulses_s, waveform.values.shape[1]
         if pulses_s is None or not waveform.channels or len(pulses_s) < 3 or not (np.diff(pulses_s) > 0).all():
             return waveform, None
         turns = turns_from_pulses(pulses_s, samples=samples, rate_hz=waveform.rate_hz)
@@ -86,71 +88,155 @@ def at_steady_speed(waveform: Waveform, turns: np.ndarray | None = None) -> tupl
     return waveform._replace(values=values, pulses_s=None), speed
 
 
-def transformed(waveform: Waveform, turn_hz: float = np.nan) -> tuple[np.ndarray, float]:
-    """The FFT of each channel over its length, and the step between bins."""
+def by_tachometer(signals: Sequence[Signal]) -> tuple[list[Signal], tuple[float, float] | None]:
+    """A recording's signals `at_steady_speed`, where they have pulses, and that speed."""
+    steady = [at_steady_speed(each) if isinstance(each, Waveform) else (each, None) for each in signals]
+    return [signal for signal, _ in steady], next((speed for _, speed in steady if speed), None)
+
+
+def used_part(waveform: Waveform, turn_hz: float = np.nan) -> np.ndarray:
+    """Its first `MOST_TURNS` turns, but at least a second, cut to a length whose FFT is quick."""
     most = int(max(MOST_TURNS / turn_hz, 1) * waveform.rate_hz) if turn_hz > 0 else waveform.values.shape[1]
-    samples = quick_length(max(16, min(waveform.values.shape[1], most)))
-    spectra = np.fft.rfft(waveform.values[:, :samples], norm="forward")
-    spectra[:, 0] = 0
-    return spectra, waveform.rate_hz / samples
+    return waveform.values[:, : quick_length(max(16, min(waveform.values.shape[1], most)))]
 
 
-def survey(signals: Sequence[Signal], turn_hz: float, *, thorough: bool = False) -> Survey:
-    """Of one recording's live channels, with no velocity waveforms among them, at about the speed `turn_hz`.
+def centred_fft(rows: np.ndarray) -> np.ndarray:
+    """Over their length, and without their means."""
+    spectra = np.fft.rfft(rows, norm="forward")
+    spectra[..., 0] = 0
+    return spectra
 
-    Two fixed bands of each waveform are demodulated. If `thorough`, the most impulsive narrower ones are too.
+
+@dataclass
+class _Channel:
+    """One channel of one signal, on its way through a survey."""
+
+    place: int
+    name: str
+    is_envelope: bool
+    step_hz: float = np.nan
+    samples: np.ndarray | None = None
+    fft: np.ndarray | None = None
+    spectrum: LineSpectrum | None = None
+
+
+class _Band(NamedTuple):
+    """Bins to be demodulated."""
+
+    survey: int
+    channel: _Channel
+    first: int
+    bins: np.ndarray
+    broad: bool
+
+
+def surveys(
+    recordings: Sequence[Sequence[Signal]], turns_hz: Sequence[float], *, thorough: bool = False
+) -> list[Survey]:
+    """Of recordings' live channels, with no velocity waveforms among them, each at about its speed in `turns_hz`.
+
+    Two fixed bands of each waveform are demodulated. If `thorough`, the most impulsive narrower ones are too. No
+    recording's survey depends on another's: they go together only because FFTs are twice as quick in batches.
     """
-    direct: dict[tuple[int, str], LineSpectrum] = {}
-    ffts: dict[tuple[int, str], tuple[np.ndarray, float]] = {}
-    envelopes: list[View] = []
-    for place, signal in enumerate(signals):
-        turns = turns_of(signal, turn_hz)
-        if turns < FEWEST_TURNS or not signal.channels:
-            continue
-        keys = [(place, channel) for channel in signal.channels]
-        if isinstance(signal, Spectrum):
-            spectra = line_spectra(signal)
-        else:
-            rows, step_hz = transformed(signal, turn_hz)
-            if signal.quantity != Quantity.ENVELOPE:
-                ffts |= {key: (row, step_hz) for key, row in zip(keys, rows, strict=True)}
-            spectra = [LineSpectrum.of(hann_power(row), step_hz) for row in rows if turns >= RESOLVING_TURNS]
-        if signal.quantity == Quantity.ENVELOPE:
-            envelopes += [View(key[1], each.in_depths(), _UNKNOWN) for key, each in zip(keys, spectra, strict=False)]
-        elif turns >= RESOLVING_TURNS:
-            direct |= dict(zip(keys, spectra, strict=True))
+    channels = [_channels_of(signals, hz) for signals, hz in zip(recordings, turns_hz, strict=True)]
+    sampled = [
+        (each, each.samples, hz)
+        for own, hz in zip(channels, turns_hz, strict=True)
+        for each in own
+        if each.samples is not None
+    ]
+    for (channel, _, turn_hz), fft in zip(sampled, _batched(centred_fft, [each[1] for each in sampled]), strict=True):
+        channel.fft = fft
+        if turn_hz >= RESOLVING_TURNS * channel.step_hz:
+            channel.spectrum = LineSpectrum.of(hann_power(fft), channel.step_hz)
+    found = [_direct_survey(own, hz) for own, hz in zip(channels, turns_hz, strict=True)]
 
+    bands = [
+        band
+        for number, own in enumerate(channels)
+        for each in own
+        for band in _bands(number, found[number], each, thorough)
+    ]
+    squares = _batched(squared_envelope, [band.bins for band in bands])
+    for band, squared, modulation in zip(bands, squares, _batched(modulation_spectrum, squares), strict=True):
+        survey, step_hz = found[band.survey], band.channel.step_hz
+        power = hann_power(modulation[: int(_ENVELOPE_ORDERS * survey.shaft.hz / step_hz)])
+        band_hz = band.first * step_hz, (band.first + len(band.bins)) * step_hz
+        survey.envelopes.append(
+            View(band.channel.name, LineSpectrum.of(power, step_hz), _UNKNOWN, band_hz, band.broad, squared)
+        )
+    return [_finished(survey, own) for survey, own in zip(found, channels, strict=True)]
+
+
+def _batched(transform: Callable[[np.ndarray], np.ndarray], rows: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Each row's transform, taken together with those of the same length."""
+    done = list(rows)
+    for length in {len(row) for row in rows}:
+        places = [place for place, row in enumerate(rows) if len(row) == length]
+        for place, result in zip(places, transform(np.array([rows[place] for place in places])), strict=True):
+            done[place] = result
+    return done
+
+
+def _channels_of(signals: Sequence[Signal], turn_hz: float) -> list[_Channel]:
+    channels = []
+    for place, signal in enumerate(signals):
+        is_envelope, turns = signal.quantity == Quantity.ENVELOPE, turns_of(signal, turn_hz)
+        if isinstance(signal, Waveform) and turns >= FEWEST_TURNS:
+            for name, row in zip(signal.channels, used_part(signal, turn_hz), strict=True):
+                channels.append(_Channel(place, name, is_envelope, signal.rate_hz / len(row), samples=row))
+        elif isinstance(signal, Spectrum) and turns >= RESOLVING_TURNS:
+            for name, spectrum in zip(signal.channels, line_spectra(signal), strict=True):
+                channels.append(_Channel(place, name, is_envelope, spectrum=spectrum))
+    return channels
+
+
+def _direct_survey(channels: Sequence[_Channel], turn_hz: float) -> Survey:
+    """Of the spectra as they are, before any waveform is demodulated."""
+    direct = {(each.place, each.name): each.spectrum for each in channels if each.spectrum and not each.is_envelope}
     shaft = find_shaft(list(direct.values()), turn_hz) if direct else given_shaft(turn_hz)
-    views, remainders = {}, {}
+    given = [
+        View(each.name, each.spectrum.in_depths(), _UNKNOWN) for each in channels if each.spectrum and each.is_envelope
+    ]
+    survey = Survey(shaft, {}, {}, given)
     for key, spectrum in direct.items():
         sources = sources_of(spectrum.lines, shaft.hz, shaft.error_hz)
         unmark_chance_orders(spectrum.lines, sources, shaft.hz)
         mark_meshes(spectrum.lines, sources, shaft.hz, shaft.error_hz)
-        views[key] = View(key[1], spectrum, sources)
-        remainders[key] = without_machine(spectrum.power, spectrum.floor, spectrum.lines, sources)
-    for key, (fft, step_hz) in ffts.items():
-        if key in direct:  # a loud gear would drown a bearing's impacts, and beat with its own sidebands
-            fft = fft * np.sqrt(remainders[key] / np.maximum(direct[key].power, np.float32(1e-36)))
-        envelopes += _demodulated(key[1], fft, step_hz, shaft.hz, thorough)
-    if envelopes and direct.keys() >= ffts.keys() and not shaft.confirmed:
-        shaft = find_shaft([view.spectrum for view in envelopes], turn_hz)
-    envelopes = [view._replace(sources=sources_of(view.spectrum.lines, shaft.hz, shaft.error_hz)) for view in envelopes]
-    return Survey(shaft, views, remainders, envelopes)
+        survey.direct[key] = View(key[1], spectrum, sources)
+        survey.remainders[key] = without_machine(spectrum.power, spectrum.floor, spectrum.lines, sources)
+    return survey
 
 
-_UNKNOWN = np.empty(0, np.int64)
-
-
-def _demodulated(channel: str, fft: np.ndarray, step_hz: float, turn_hz: float, thorough: bool) -> list[View]:
-    """Impacts ring a resonance somewhere above the machine's own vibration: the two bands span four octaves."""
-    top, narrowest = len(fft) - 1, max(32, int(_NARROWEST_ORDERS * turn_hz / step_hz))
-    bands = [(first, end) for first, end in ((top // 4, top), (top // 16, top // 4)) if end - first >= narrowest]
+def _bands(number: int, survey: Survey, channel: _Channel, thorough: bool) -> list[_Band]:
+    """Impacts ring a resonance somewhere above the machine's own vibration: the two fixed bands span four octaves."""
+    if channel.fft is None or channel.is_envelope:
+        return []
+    fft = channel.fft
+    if channel.spectrum:  # a loud gear would drown a bearing's impacts, and beat with its own sidebands
+        fft = _cut_down(fft, channel.spectrum.power, survey.remainders[channel.place, channel.name])
+    top, narrowest = len(fft) - 1, max(32, int(_NARROWEST_ORDERS * survey.shaft.hz / channel.step_hz))
+    edges = [(first, end) for first, end in ((top // 4, top), (top // 16, top // 4)) if end - first >= narrowest]
     if thorough:
-        bands += impulsive_bands(fft, narrowest, _IMPULSIVE_BANDS)
-    views = []
-    for first, end in bands:
-        squared = squared_envelope(fft[first:end])
-        power = modulation_power(squared, int(_ENVELOPE_ORDERS * turn_hz / step_hz))
-        band_hz, broad = (first * step_hz, end * step_hz), 3 * (end - first) > 2 * top
-        views.append(View(channel, LineSpectrum.of(power, step_hz), _UNKNOWN, band_hz, broad, squared))
-    return views
+        edges += impulsive_bands(fft, narrowest, _IMPULSIVE_BANDS)
+    return [_Band(number, channel, first, fft[first:end], 3 * (end - first) > 2 * top) for first, end in edges]
+
+
+@kernel
+def _cut_down(fft: np.ndarray, power: np.ndarray, remainder: np.ndarray) -> np.ndarray:
+    cut = fft.copy()
+    for k in range(len(cut)):
+        if remainder[k] < power[k]:
+            cut[k] *= np.sqrt(remainder[k] / power[k])
+    return cut
+
+
+def _finished(survey: Survey, channels: Sequence[_Channel]) -> Survey:
+    """With the envelopes' lines sorted out, and the speed sought in them if the plain spectra did not show it."""
+    shaft = survey.shaft
+    if survey.envelopes and not shaft.confirmed and any(each.spectrum for each in channels):
+        shaft = find_shaft([view.spectrum for view in survey.envelopes], shaft.hz)
+    envelopes = [
+        view._replace(sources=sources_of(view.spectrum.lines, shaft.hz, shaft.error_hz)) for view in survey.envelopes
+    ]
+    return survey._replace(shaft=shaft, envelopes=envelopes)
