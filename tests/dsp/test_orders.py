@@ -37,8 +37,11 @@ def test_the_angle_from_a_noisy_tachometer_with_a_missed_and_a_false_pulse(profi
 def test_the_angle_from_the_signal(profile):
     turns, noise = PROFILES[profile], np.random.default_rng(0).normal(size=len(T))
     signal = noise + sum(0.5 * np.sin(2 * np.pi * order * turns + order) for order in (1, 2, 7))
-    error = dsp.turns_from_signal(signal, rate_hz=RATE_HZ, rpm=1250) - turns
-    assert np.std(error[len(T) // 8 : -len(T) // 8]) < 0.03
+    tracked, per_turn = dsp.order_track(signal, dsp.turns_from_signal(signal, rate_hz=RATE_HZ, rpm=1250))
+    power = hann_power(np.fft.rfft(tracked.astype(np.float32), norm="forward"))
+    lines = find_lines(power, noise_floor(power), per_turn / len(T), 50.0, 0.02)
+    assert lines["hz"] == pytest.approx([1, 2, 7], rel=0.003)
+    assert lines["amplitude"] == pytest.approx(0.5 / 2**0.5, rel=0.15)
 
 
 def test_a_steady_speed_is_left_steady():

@@ -52,7 +52,9 @@ def turns_from_pulses(pulses_s: ArrayLike, *, samples: int, rate_hz: float, per_
     powers = ((pulses[near] - pulses[:, None]) / gaps.mean())[..., None] ** np.arange(min(3, width))
     fitted = (np.linalg.pinv(powers) @ counts[near][..., None])[..., 0]
     turns = np.cumsum(np.interp(times, pulses, fitted[:, 1] / gaps.mean())) / rate_hz
-    turns += np.interp(times, pulses, fitted[:, 0] - np.interp(pulses, times, turns)) * 1.0
+    inside = (pulses >= 0) & (pulses <= times[-1])  # at these, the angle is pinned to the count
+    if inside.any():
+        turns += np.interp(times, pulses[inside], fitted[inside, 0] - np.interp(pulses[inside], times, turns))
     return (turns - turns[0]) / per_turn
 
 

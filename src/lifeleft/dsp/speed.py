@@ -106,12 +106,12 @@ class _Stretch:
         power = np.maximum(self._power(angle) * len(self.rows) - self.floor * (len(self.rows) - 1), 0)
         return find_lines(power, self.floor, 1.0, _LINE, 0.0)
 
-    def sharpness(self, angle: Polynomial) -> float:
+    def sharpness(self, angle: Polynomial, count: int = _SHARPEST_LINES) -> float:
         """The sum of the logarithms of the highest lines' prominences. The ripples of a smeared line count as one."""
         lines = self.lines(angle)
         near = np.abs(lines["hz"] - lines["hz"][:, None]) < max(4.0, _APART_ORDERS * 2 * self.reach * angle.coef[1])
         highest = ~(near & (lines["amplitude"] > lines["amplitude"][:, None])).any(axis=1)
-        return float(np.log(np.sort(lines["prominence"][highest])[-_SHARPEST_LINES:] / _LINE).sum())
+        return float(np.log(np.sort(lines["prominence"][highest])[-count:] / _LINE).sum())
 
     def bent(self, angle: Polynomial, degree: int, step: float, steps: int) -> Polynomial:
         """The sharpest of the angles that differ from this by up to so many steps of a Legendre polynomial."""
@@ -136,9 +136,11 @@ def _sharpest_angle(rows: np.ndarray, turns: float) -> Polynomial:
     if stretch.sharpness(angle) < needed - _LEAST_GAIN / 2:
         return steady
     curved = angle
-    for step in (coarse, fine, fine):
+    for step in (coarse, coarse, fine, fine):
         for degree in (*range(3, _DEGREE + 1), 2):
             curved = stretch.bent(curved, degree, step, 3)
     if stretch.sharpness(curved) >= stretch.sharpness(angle) + _LEAST_GAIN / 2:
         angle = curved
-    return angle if stretch.sharpness(angle) >= needed else steady
+    # Splitting a steady machine's few lines into many also gains, but it lowers the highest.
+    sharper = stretch.sharpness(angle) >= needed and stretch.sharpness(angle, 3) > stretch.sharpness(steady, 3)
+    return angle if sharper else steady
