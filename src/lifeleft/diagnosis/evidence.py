@@ -33,7 +33,7 @@ _LOOSE = 0.08  # the further harmonics or the half orders, over the larger of 1x
 _WORN_TEETH = 0.25  # a mesh's sidebands over the mesh
 _MOST_RANDOM_KURTOSIS = 4.5  # noise has 3, and impacts more
 _RINGING = 4.0  # a haystack; noise an octave wide or more stays under it
-_KNOCKS = 0.5  # depth of modulation at 1x
+_KNOCKS = 0.2  # depth of modulation at 1x; short knocks give little more
 
 
 class BearingSign(enum.IntEnum):

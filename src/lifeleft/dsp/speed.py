@@ -15,6 +15,7 @@ _FIRST_TURNS = 32  # over so few, the speed changes about evenly
 _STEEPEST = 0.6  # the share by which it may change within those
 _SHARPEST_LINES, _LINE, _APART_ORDERS = 8, 8.0, 0.3
 _LEAST_GAIN = 3.0  # in sharpness; the best of many angles gains about half of this on a steady machine by chance
+_LEAST_CURVE_GAIN = 0.4  # over an even ramp
 _STEPS_TURNS = (0.08, 0.02)  # at the tenth order, most of a cycle, and then a fifth
 _REVISION = 8  # coarse steps to each side; doubling the span makes an error in the ramp four times as large
 _DEGREE = 4
@@ -139,7 +140,7 @@ def _sharpest_angle(rows: np.ndarray, turns: float) -> Polynomial:
     for step in (coarse, coarse, fine, fine):
         for degree in (*range(3, _DEGREE + 1), 2):
             curved = stretch.bent(curved, degree, step, 3)
-    if stretch.sharpness(curved) >= stretch.sharpness(angle) + _LEAST_GAIN / 2:
+    if stretch.sharpness(curved) >= stretch.sharpness(angle) + _LEAST_CURVE_GAIN:
         angle = curved
     # Splitting a steady machine's few lines into many also gains, but it lowers the highest.
     sharper = stretch.sharpness(angle) >= needed and stretch.sharpness(angle, 3) > stretch.sharpness(steady, 3)
