@@ -1,6 +1,7 @@
 """The service on loopback."""
 
 import asyncio
+import gc
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -61,9 +62,11 @@ def rate(client: httpx.Client, route: str, streams: list[list[tuple[str, int]]])
 def ingest(folder: Path, model: Path) -> None:
     with serving("--store", folder, "--model", model, command=("-m", "benchmarks.service", "serve")) as (_, client):
         rate(client, "recordings", [[("warm", step) for step in range(20)]])
+        rates = {}
         for senders in (1, 16):
             streams = [[(f"{senders}-{sender}", step) for step in range(6400 // senders)] for sender in range(senders)]
             dropped, kept = rate(client, "dropped", streams), rate(client, "recordings", streams)
+            rates[senders] = kept
             report(
                 f"Ingest from {senders} senders, over accepting and dropping",
                 kept / dropped,
@@ -73,11 +76,14 @@ def ingest(folder: Path, model: Path) -> None:
     fleet = Fleet(folder)  # with no model, so that every asset is replayed
     follower = Follower(fleet)
     follower.catch_up(fleet.find("warm").id)
+    gc.freeze()  # as the service does
     began = time.perf_counter()
     for asset in follower.due():
         follower.catch_up(asset)
     replayed = 2 * 6400 / (time.perf_counter() - began)
-    report("A replay under a new model, over ingest", replayed / kept, least=50, note=f"{replayed:,.0f} a second")
+    for senders, kept in rates.items():
+        what = f"A replay under a new model, over ingest from {senders} senders"
+        report(what, replayed / kept, least=50, note=f"{replayed:,.0f} a second")
 
 
 def _fleet_table(bearings: int, rows: int, first_step: int = 0) -> bytes:

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import reject, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import lifeleft
 from lifeleft.data.times import stamp
+from lifeleft.errors import DamagedFileError
 from lifeleft.fleet.folders import BUSY_S, SETTLE_S, WatchedFolder
 from tests.serving import START_S, client_of, eventually, levels, serving, trend
 
@@ -143,7 +144,10 @@ class Edits(RuleBasedStateMachine):
 
     @invariant()
     def agrees_with_predict(self):
-        self.watched.check_against_predict()
+        try:
+            self.watched.check_against_predict()
+        except DamagedFileError:  # `predict` has no answer for a life whose only file is damaged
+            reject()
 
 
 TestEdits = Edits.TestCase
@@ -163,6 +167,15 @@ def test_numbered_files_that_are_tidied_away_stay_in_the_history(watched):
     (watched.root / "pump/0013.csv").unlink()
     watched.start()
     assert watched.hours() == [*range(12), 13]
+
+
+def test_numbered_files_keep_the_times_of_what_was_stored_without_their_names(watched):
+    watched.client.put("/api/assets/pump", json={"rate": 12800, "interval": "1h"})
+    for row in range(8):
+        watched.client.post(f"/api/assets/pump/recordings?file={row + 1:04}.csv", content=TEXTS[row])
+    for last in (9, 10):
+        watched.write_pump(range(5, last))
+        assert watched.hours() == list(range(last))
 
 
 def test_a_rolling_export_keeps_its_older_rows_but_a_retimed_one_does_not(watched):

@@ -27,7 +27,6 @@ from lifeleft.fleet.store.assets import Entry, Noted
 from lifeleft.fleet.store.readings import Readings
 from lifeleft.fleet.store.recordings import Capture, Origin
 from lifeleft.fleet.wording import count_of, storable
-from lifeleft.reading.series import natural_key
 
 _STORED_AT_ONCE, _BYTES_AT_ONCE = 64, 2**24
 
@@ -75,20 +74,20 @@ def _file_of(source: Source | None) -> str:
 
 def _offset_s(history: History, origins: Sequence[Origin]) -> float:
     """Numbered files are timed from the first that is there, so once some are tidied away the rest must be put back."""
-    files, times_s = [_file_of(source) for source in history.sources], history.log["time_s"]
-    stored_s = {each.file: each.time_s for each in reversed(origins) if each.file}
-    absent_s = [stored_s[file] for file in stored_s.keys() - set(files)]
-    for file, time_s in zip(files, times_s.tolist(), strict=True):
+    files, times_s = [_file_of(source) for source in history.sources], history.log["time_s"].tolist()
+    if not (origins and files[0]) or origins[-1].time_s > CALENDAR_S:
+        return 0.0
+    stored_s, present = {each.file: each.time_s for each in reversed(origins)}, set(files)
+    first_absent_s = next((each.time_s for each in origins if each.file not in present), np.inf)
+    for file, time_s in zip(files, times_s, strict=True):
         if file in stored_s:
-            return stored_s[file] - time_s if min(absent_s, default=np.inf) < stored_s[file] else 0.0
-    if absent_s and files[0] and natural_key(files[0]) > max(map(natural_key, stored_s)):
-        # All of them were taken away, and the numbers go on.
-        steps_s = np.diff(sorted(absent_s)) if len(absent_s) > 1 else np.diff(times_s)
-        return max(absent_s) + (steps_s.min() if steps_s.size else 1.0) - times_s[0]
-    if origins and not stored_s:  # as an earlier release stored them, with no file's name
-        digest = raw.digest_of(history.first_signals())
-        return next((each.time_s - times_s[0] for each in origins if each.digest == digest), 0.0)
-    return 0.0
+            return stored_s[file] - time_s if first_absent_s < stored_s[file] else 0.0
+    # No name is known. The files were renamed, or uploaded, or stored by an earlier release; or else they are new.
+    digest = raw.digest_of(history.first_signals())
+    if same_s := [each.time_s for each in origins if each.digest == digest]:
+        return float(same_s[0] - times_s[0])
+    steps_s = np.diff([each.time_s for each in origins]) if len(origins) > 1 else np.diff(times_s)
+    return float(origins[-1].time_s + (steps_s.min() if steps_s.size else 1.0) - times_s[0])
 
 
 def _signature(source: Source, conditions: tuple[float, ...]) -> str:
