@@ -18,6 +18,7 @@ from lifeleft.report import facts, pages
 from lifeleft.report.charts import Drawing
 from lifeleft.report.clock import Clock
 from lifeleft.report.sheet import Sheet
+from lifeleft.report.tiles import of_sheet as tiles_of
 from lifeleft.simulation.machines import KINDS, simulate_pump
 from lifeleft.workflows.reporting import sheet_of, summary_html
 
@@ -46,7 +47,7 @@ def words(html):
 
 
 def tiles(of):
-    return {tile.label: words(f"{tile.value}; {tile.remark}") for tile in facts.tiles(of)}
+    return {tile.label: words(f"{tile.value}; {tile.remark}") for tile in tiles_of(of)}
 
 
 def traces(chart):

@@ -40,9 +40,11 @@ class Drawing:
         self.sheet, self.timeline = sheet, Timeline(sheet)
         self.featured: dict[Indicator, str] = {}
         """The name in `over_time` of each indicator that has a figure there."""
-        self.over_time = _without_gaps(dict(self._over_time())) if len(sheet.table) else {}
+        self.over_time = _without_gaps(dict(self._over_time() if len(sheet.table) > 1 else self._forecast()))
         self.of_signals = _without_gaps(dict(self._of_signals()))
-        listed = [each for each in facts.by_concern(sheet) if each.indicator not in self.featured]
+        listed = [
+            each for each in facts.by_concern(sheet) if each.indicator not in self.featured and len(sheet.table) > 1
+        ]
         self.trends = {each.indicator: trend_charts.trend(self.timeline, each) for each in listed[:MOST_TRENDS]}
 
     @property
@@ -55,6 +57,11 @@ class Drawing:
         title = plots.capital(self.sheet.label(trend.indicator))
         return name, Figure(title, trend_charts.trend(self.timeline, trend), caption, wide=name == "level")
 
+    def _forecast(self) -> Iterator[tuple[str, Figure]]:
+        """The one figure over time that a single recording can give."""
+        if len(self.sheet.table) and (chart := trend_charts.time_left(self.timeline)):
+            yield "forecast", Figure("Time left", chart, "Each forecast used only the recordings up to its time.")
+
     def _over_time(self) -> Iterator[tuple[str, Figure]]:
         sheet, timeline = self.sheet, self.timeline
         if sheet.main:
@@ -62,8 +69,7 @@ class Drawing:
                 f"Before the latest {LATEST_POINTS} recordings, each stretch shows its lowest and highest reading."
             )
             yield self._feature("level", sheet.main, outline if timeline.thinned else "")
-        if chart := trend_charts.time_left(timeline):
-            yield "forecast", Figure("Time left", chart, "Each forecast used only the recordings up to its time.")
+        yield from self._forecast()
         for quantity in (Quantity.VELOCITY, Quantity.ACCELERATION, Quantity.ENVELOPE, Quantity.TEMPERATURE):
             shown = any(each.quantity == quantity and each.statistic in OVERALL for each in self.featured)
             if not shown and (trend := sheet.highest(quantity)):

@@ -10,6 +10,7 @@ from lifeleft.data.units import unit_for
 from lifeleft.forecast.wording import tzinfo_of
 
 _SECONDS_MATTER_S = 600  # recordings closer than this are told apart by their seconds
+_FINER = 5  # than the unit of a duration, so that a recording is at "minute 70" and not at "hour 1.167"
 # "Since day 43" cannot be taken for a duration, as "since 43 days" would be.
 _COUNTED = {"years": "year", "days": "day", "h": "hour", "min": "minute", "s": "second"}
 
@@ -25,10 +26,19 @@ class Clock:
     """The usual time between recordings."""
 
     @property
+    def unit_s(self) -> float:
+        """What its axis counts in."""
+        return 86400 if self.dated else self._unit[0]
+
+    @property
+    def _unit(self) -> tuple[float, str]:
+        return unit_for(self.end_s / _FINER)
+
+    @property
     def title(self) -> str:
         """Of a chart's axis."""
         if not self.dated:
-            return f"Time, {unit_for(self.end_s)[1]}"
+            return f"Time, {self._unit[1]}"
         return f"Date, {self._zone_name}" if self.zone else "Date, as in the files"
 
     @property
@@ -44,14 +54,14 @@ class Clock:
 
     def place(self, time_s: float) -> str | float:
         """On a chart's axis. A date goes as text, since Plotly would move a number into the browser's zone."""
-        return self._date(time_s) if self.dated else float(f"{time_s / unit_for(self.end_s)[0]:.7g}")
+        return self._date(time_s) if self.dated else float(f"{time_s / self.unit_s:.7g}")
 
     def places(self, times_s: np.ndarray) -> list[str | float]:
         return [self.place(time_s) for time_s in times_s.tolist()]
 
     def text(self, time_s: float) -> str:
         if not self.dated:
-            size, unit = unit_for(self.end_s)
+            size, unit = self._unit
             return f"{_COUNTED[unit]} {time_s / size:.4g}"
         return f"{self._date(time_s)} {self._local(time_s).tzname()}" if self.zone else self._date(time_s)
 

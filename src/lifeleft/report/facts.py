@@ -1,19 +1,15 @@
-"""A bearing in short words: the facts of its first screen, of its row in a fleet, and of its tables."""
+"""A bearing in short words: for its heading, its row in a fleet, and its tables."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
-from markupsafe import Markup
 
 from lifeleft.condition.confirmation import Alarm
-from lifeleft.condition.limits import USUAL_CLASS
 from lifeleft.data.indicators import AMPLITUDES, FAMILIES, PARTS, Indicator, Quantity
-from lifeleft.data.units import spoken
 from lifeleft.diagnosis import Diagnosis
 from lifeleft.features.sightings import CLEAR
-from lifeleft.forecast import reasons, wording
+from lifeleft.forecast import reasons
 from lifeleft.forecast.results import Answer
 from lifeleft.forecast.trends import Trend
 from lifeleft.forecast.wording import amount, part_name
@@ -34,16 +30,9 @@ ORDER = "by action, then by the low end of the time left"
 ALARMS = ("degrading", "critical")
 UNKNOWN_PART = "cannot tell"
 
-# A bearing can fail with its machine in zone A or B, so those get no reassuring words.
-_ZONES = {"C": "C: unfit for long running", "D": "D: taking damage"}
 _ALARM_NAMES = {Alarm.UNCONFIRMED: "unconfirmed", Alarm.DEGRADING: "degrading", Alarm.CRITICAL: "critical"}
-_IN_TILES = ("As of", "Now", "Alarm since", "Set off by", "ISO zone", "Likely source", "Risk", "Limit")
-
-
-class Tile(NamedTuple):
-    label: str
-    value: str
-    remark: str = ""
+_PLAIN_RISE = 1.25  # times the baseline; under it, the level alone would not explain an alarm to a reader
+_UNIT_ASSUMED = "the files name no unit, so they are read as g; if that is wrong, so are the levels (--unit)"
 
 
 class Change(NamedTuple):
@@ -56,7 +45,8 @@ class Change(NamedTuple):
 def part(answer: Answer) -> str | None:
     """The damaged part. A bearing in alarm always has one, if only `UNKNOWN_PART`."""
     if answer.fault in PARTS:
-        return f"probably {part_name(answer.fault)}" if answer.probable else part_name(answer.fault)
+        doubt = "possibly " if answer.state not in ALARMS else "probably " if answer.probable else ""
+        return doubt + part_name(answer.fault)
     return UNKNOWN_PART if answer.state in ALARMS else None
 
 
@@ -66,12 +56,12 @@ def level(answer: Answer) -> str | None:
 
 
 def why(answer: Answer) -> str:
-    """The evidence for the action, in a line. An alarm's is the level now, since what set it off may be long past."""
+    """The evidence for the action, in a line. An alarm's is the level now, where that shows it."""
     evidence = answer.reason if answer.state in ALARMS else None
     if evidence and answer.level is not None and answer.baseline is not None:
-        evidence = (
-            f"the {answer.indicator} is {level(answer)}, against a baseline of {amount(answer.baseline, answer.unit)}"
-        )
+        baseline = amount(answer.baseline, answer.unit)
+        now = f"the {answer.indicator} is {level(answer)}, against a baseline of {baseline}"
+        evidence = now if answer.level > _PLAIN_RISE * answer.baseline else f"set off by this: {evidence}; now {now}"
     return "; ".join(filter(None, (evidence, answer.concern, answer.sensor)))
 
 
@@ -110,22 +100,16 @@ def unit_of(indicator: Indicator) -> str:
     """For an axis, which should never be left to look like g."""
     if indicator.unit:
         return indicator.unit
-    return (
-        "No unit given"
-        if indicator.statistic in AMPLITUDES
-        else "Strength"
-        if indicator.statistic in FAMILIES
-        else "Ratio"
-    )
+    if indicator.statistic in AMPLITUDES:
+        return "No unit given"
+    return "Strength" if indicator.statistic in FAMILIES else "Ratio"
 
 
 def ratio(indicator: Indicator, reading: Reading) -> float | None:
     """Over its baseline. Temperatures have no ratio."""
-    return (
-        reading.value / reading.baseline
-        if reading.baseline > 0 and indicator.quantity != Quantity.TEMPERATURE
-        else None
-    )
+    if indicator.quantity == Quantity.TEMPERATURE or not reading.baseline > 0:
+        return None
+    return reading.value / reading.baseline
 
 
 def rise(indicator: Indicator, reading: Reading) -> str:
@@ -155,97 +139,8 @@ def by_concern(sheet: Sheet) -> list[Trend]:
 
 def warnings(answer: Answer, unit_assumed: bool) -> list[str]:
     """Whatever undermines the answer, beyond what its sentence says. Notes end with the gravest, so that leads."""
-    assumed = [
-        "the files name no unit, so they are read as g; if that is wrong, so are the levels and the zone (--unit)"
-    ]
-    return [*reversed(answer.notes), *assumed * unit_assumed]
-
-
-def tiles(sheet: Sheet) -> list[Tile]:
-    """The facts of the first screen. A bearing with no usable recording has none."""
-    if sheet.answer.time_s is None or sheet.answer.age_s is None:
-        return []
-    found = [_part(sheet), _time_left(sheet.answer), _level(sheet), _zone(sheet.answer), _alarm(sheet), _as_of(sheet)]
-    return found + list(_asked_for(sheet.answer))
-
-
-def _asked_for(answer: Answer) -> Iterator[Tile]:
-    """What --horizon and --limit add."""
-    if answer.failure_chance is not None and answer.horizon_s:
-        yield Tile("Chance of failing", f"{answer.failure_chance:.0%}", f"within {spoken(answer.horizon_s)} of running")
-    if answer.to_limit_s:
-        yield Tile("Your limit is reached in", spoken(answer.to_limit_s), "of running, at the present pace")
-
-
-def _part(sheet: Sheet) -> Tile:
-    answer, label = sheet.answer, "Damaged part"
-    if source := feels(answer):
-        return Tile(label, part(answer) or "none of its own", f"it feels the fault of {source}")
-    if answer.fault in PARTS:
-        doubt = "not yet confirmed" if answer.state not in ALARMS else "from its fault frequency"
-        return Tile(
-            label, part(answer) or "", "from its sidebands; --orders would settle it" if answer.probable else doubt
-        )
-    if answer.fault == "none" and answer.state not in ALARMS:
-        return Tile(label, "none found", "no fault frequency stands out")
-    if sheet.diagnosis:
-        return Tile(label, UNKNOWN_PART, "no part's fault frequency is clear")
-    lack = "that takes waveforms or spectra" if not sheet.signals else "that takes the speed (--rpm)"
-    return Tile(label, UNKNOWN_PART if answer.state in ALARMS else "not looked for", lack)
-
-
-def _time_left(answer: Answer) -> Tile:
-    if answer.rul_s_p50 is None or answer.rul_s_p05 is None or answer.rul_s_p95 is None:
-        return Tile("Running time left", "no forecast", "" if answer.state in ALARMS else "no damage is confirmed")
-    interval = f"90% interval {spoken(answer.rul_s_p05)} to {spoken(answer.rul_s_p95)}"
-    return Tile("Running time left", spoken(answer.rul_s_p50), interval)
-
-
-def _level(sheet: Sheet) -> Tile:
-    if not (sheet.main and (reading := sheet.readings.get(sheet.main.indicator))):
-        return Tile("Level now", level(sheet.answer) or "not known", sheet.answer.indicator or "")
-    indicator = sheet.main.indicator
-    remark = f"{sheet.label(indicator)}; no baseline yet"
-    if change := rise(indicator, reading):
-        relation = "its" if change.endswith("x") else "on its"
-        remark = f"{sheet.label(indicator)}, {change} {relation} baseline of {amount(reading.baseline, indicator.unit)}"
-    if reading.time_s != sheet.answer.time_s:
-        remark = Markup("{}; read at {}").format(remark, sheet.clock.html(reading.time_s))
-    return Tile("Level now", amount(reading.value, indicator.unit), remark)
-
-
-def _zone(answer: Answer) -> Tile:
-    if not answer.iso_zone or answer.velocity_mm_s is None:
-        return Tile("ISO 20816-3 zone", "not known", "the recordings give no velocity")
-    kind = answer.machine_class or "the most lenient class"
-    remark = f"{amount(answer.velocity_mm_s, 'mm/s')}, as {kind}"
-    return Tile("ISO 20816-3 zone", _ZONES.get(answer.iso_zone, answer.iso_zone), remark)
-
-
-def _alarm(sheet: Sheet) -> Tile:
-    answer = sheet.answer
-    if answer.onset_time_s is None:
-        return Tile("Bearing alarm", "none")
-    latest = [each for each in changes(sheet) if each.what in ALARMS and each.time_s >= answer.onset_time_s][-1:]
-    remark = Markup("at that time: {}").format(answer.reason)
-    if latest and latest[0].time_s > answer.onset_time_s:
-        remark = Markup("{} since {}").format(answer.state, sheet.clock.html(latest[0].time_s))
-    return Tile("Alarm since", sheet.clock.html(answer.onset_time_s), remark)
-
-
-def _as_of(sheet: Sheet) -> Tile:
-    time_s = sheet.answer.time_s or 0
-    later_s = sheet.times_s[-1] - time_s if len(sheet.table) else 0
-    remark = f"the {spoken(later_s)} since are stopped or faulty" if later_s > 0 else "the latest recording"
-    return Tile("As of", sheet.clock.html(time_s), remark)
-
-
-def details(answer: Answer) -> dict[str, str]:
-    """What the command line prints under the sentence, less what the tiles show."""
-    found = {label: text for label, text in wording.details(answer.to_dict()).items() if label not in _IN_TILES}
-    if answer.iso_zone and not answer.machine_class:
-        found["Machine class"] = f"none is declared (--machine-class), so the zones are those of {USUAL_CLASS}"
-    return found
+    notes = answer.notes[::-1]
+    return [*notes[:1], _UNIT_ASSUMED, *notes[1:]] if unit_assumed else notes
 
 
 def changes(sheet: Sheet) -> list[Change]:

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from lifeleft.data.units import spoken
 from lifeleft.evaluation.findings import Findings
 from lifeleft.forecast import wording
-from lifeleft.report import charts, embedding, facts, plots, ranking, sparkline
+from lifeleft.report import charts, embedding, facts, plots, ranking, sparkline, tiles
 from lifeleft.report.ranking import Row
 from lifeleft.report.sheet import Sheet
 
@@ -44,7 +44,7 @@ def environment(*loaders: BaseLoader) -> Environment:
     )
     made.filters |= {"spoken": spoken, "part": wording.part_name, "amount": wording.amount}
     made.filters |= {"capital": plots.capital, "breakable": breakable}
-    made.globals |= {"static": static, "charts": charts, "embedding": embedding, "facts": facts}
+    made.globals |= {"static": static, "charts": charts, "embedding": embedding, "facts": facts, "tiles": tiles}
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return made
 

@@ -25,6 +25,7 @@ EVENTS = {
 _STRETCHES = (MOST_POINTS - LATEST_POINTS) // 2
 _MOST_MARKS = 40  # of alarms, and of events: more would hide the trend
 _FEW_POINTS = 80  # up to here, each recording gets a dot
+_ENDINGS = ("failed", "replaced", "cleared", "rebaselined")  # of an alarm
 _SHADES = {"degrading": "rgba(230,150,0,0.13)", "critical": "rgba(192,38,45,0.13)"}
 _EVENT_STYLES = {"greased": (plots.GREEN, "dot"), "failed": (plots.RED, "solid"), "replaced": (plots.INK, "solid")}
 
@@ -76,6 +77,8 @@ class Timeline:
         known = np.flatnonzero(np.isfinite(values))
         if not known.size:
             return []
+        if known.size == 1:
+            return [self.level(name, values[known[0]], colour)]
         changes = np.union1d(known[np.flatnonzero(np.diff(values[known])) + 1], known[[0, -1]])
         style: Chart = {"line": {"dash": dash, "shape": "hv"}, "connectgaps": True}
         if len(changes) > len(self.rows) / 4 + 2:
@@ -94,7 +97,7 @@ class Timeline:
         times_s = self.sheet.times_s
         first_s = times_s[0] if first_s is None else first_s
         last_s = max([times_s[-1], *(event.time_s for event in self.sheet.events)])
-        margin_s = 0.02 * (last_s - first_s) or min(self.clock.spacing_s, 86400 if self.clock.dated else 1)
+        margin_s = 0.02 * (last_s - first_s) or min(self.clock.spacing_s, self.clock.unit_s)
         return float(first_s - margin_s), float(last_s + margin_s)
 
     @cached_property
@@ -102,7 +105,9 @@ class Timeline:
         """A shade over each alarm, and a line at each event."""
         place, states = self.clock.place, self.sheet.table.filter(pl.col("state") != "unusable")
         starts = states.filter(pl.col("state").ne_missing(pl.col("state").shift()))
-        spans = starts.select("state", "time_s", until_s=pl.col("time_s").shift(-1, fill_value=self.span_s()[1]))
+        later_s = [time_s for time_s, kind in self.sheet.events if time_s > self.sheet.times_s[-1] and kind in _ENDINGS]
+        end_s = min(later_s, default=self.span_s()[1])
+        spans = starts.select("state", "time_s", until_s=pl.col("time_s").shift(-1, fill_value=end_s))
         shades = [
             {"type": "rect", "name": state, "x0": place(from_s), "x1": place(until_s), "y0": 0, "y1": 1}
             | {"yref": "paper", "fillcolor": _SHADES[state], "line": {"width": 0}, "layer": "below"}

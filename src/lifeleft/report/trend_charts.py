@@ -108,7 +108,7 @@ def changes(sheet: Sheet) -> Chart | None:
         for indicator, reading in sheet.readings.items()
         if (ratio := facts.ratio(indicator, reading)) and reading.time_s == sheet.answer.time_s
     }
-    if not ratios:
+    if not ratios or sheet.answer.state == "learning":
         return None
     names = sorted(ratios, key=lambda name: -ratios[name])[:_MOST_BARS]
     values = np.array([ratios[name] for name in names])
