@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _ALONE_S = 0.05
+_importing = threading.Lock()
 
 # Threads and processes start with these defaults, so work that is already spread is not spread again.
 _jobs: ContextVar[int] = ContextVar("jobs", default=1)
@@ -24,7 +25,21 @@ _client: ContextVar[Any] = ContextVar("client", default=None)
 
 @contextmanager
 def using(jobs: int | None = None, cluster: str | None = None) -> Iterator[None]:
-    """Inside this context, work is spread over `jobs` cores (all, if None) or the Dask scheduler at `cluster`."""
+    """Spread the work that is done inside this context. Outside it, calls use one core.
+
+    Parameters
+    ----------
+    jobs : int, optional
+        How many cores to use; by default all.
+    cluster : str, optional
+        The address of a Dask scheduler to run on instead.
+
+    Examples
+    --------
+    >>> import lifeleft
+    >>> with lifeleft.using(jobs=2):
+    ...     forecasts = lifeleft.predict([lifeleft.simulate_log(seed, days=30) for seed in range(8)])
+    """
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {jobs}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -97,7 +112,8 @@ def _with_helpers(function: Callable[[Item], Result], items: Sequence[Item], hel
     def help_out(leave: int) -> None:
         if finished.wait(_ALONE_S) or not waiting:
             return
-        from joblib.externals.loky import get_reusable_executor
+        with _importing:  # two threads that import joblib at once can each find it half loaded
+            from joblib.externals.loky import get_reusable_executor
 
         # loky takes a helper's import of torch for a leak, and replaces the helper. No work is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")

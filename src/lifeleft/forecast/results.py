@@ -95,6 +95,7 @@ class Answer:
         return ACTIONS.index(self.action), np.inf if self.rul_s_p05 is None else self.rul_s_p05
 
     def to_dict(self) -> dict[str, Any]:
+        """Its fields and its sentence, as `--json` prints them."""
         return {name: value for name, value in vars(self).items() if name != "evidence"} | {"sentence": self.sentence}
 
 

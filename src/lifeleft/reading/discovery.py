@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 from lifeleft.data import events
 from lifeleft.data.events import EVENTS_FILE, Event
 from lifeleft.data.history import History
+from lifeleft.data.keywords import ReadingOptions
 from lifeleft.data.options import EACH_FOLDER, SETTINGS_FILE, ReadOptions, files_above
 from lifeleft.errors import DamagedFileError, InputError, about
 from lifeleft.reading import folders, formats
@@ -56,8 +57,25 @@ def is_data_file(name: str) -> bool:
     return not is_passed_over(name) and formats.suffix_of(name) in formats.READERS
 
 
-def read(path: PathLike, **options: Any) -> History:
-    """The one history at `path`; its current life, if an events file splits it. See `ReadOptions` for the options."""
+def read(path: PathLike, **options: Unpack[ReadingOptions]) -> History:
+    """Read one bearing's history; its current life, if an events file splits it.
+
+    Parameters
+    ----------
+    path : path
+        A file or a folder of recordings. ``FILE:NAME`` names one bearing of a fleet table, and ``PATH#2`` one life.
+    **options
+        Any of `ReadingOptions`.
+
+    Returns
+    -------
+    History
+
+    Raises
+    ------
+    InputError
+        If it cannot be read as it stands, or holds several bearings. The message gives the fix.
+    """
     found = [history for history in read_all(path, **options) if history.current]
     if len(found) > 1:
         names = ", ".join(history.name for history in found[:4])
@@ -65,8 +83,21 @@ def read(path: PathLike, **options: Any) -> History:
     return found[0]
 
 
-def read_all(paths: PathLike | Iterable[PathLike], **options: Any) -> list[History]:
-    """Every history under the paths, with each life that an events file marks out as a history of its own."""
+def read_all(paths: PathLike | Iterable[PathLike], **options: Unpack[ReadingOptions]) -> list[History]:
+    """Read every history under some paths.
+
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Files and folders.
+    **options
+        Any of `ReadingOptions`.
+
+    Returns
+    -------
+    list of History
+        Each life that an events file marks out is a history of its own.
+    """
     given = ReadOptions.parse(options)
     listed = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     try:

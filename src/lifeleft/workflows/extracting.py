@@ -13,6 +13,24 @@ def extract_features(histories: History | list[History], method: str | Method = 
     """A row for each window, or for the methods without a network, for each recording.
 
     Whatever the features need tuning on is taken from the first history, so all rows are comparable.
+
+    Parameters
+    ----------
+    histories : History or list of History
+        From `read` or `read_all`.
+    method : str or Method
+        Whose features to give. Those of "default" are the indicators.
+
+    Returns
+    -------
+    polars.DataFrame
+        The columns history, recording, window and time_s, and then the features.
+
+    Examples
+    --------
+    >>> import lifeleft
+    >>> lifeleft.extract_features(lifeleft.simulate(recordings=3)).select("recording", "rms").shape
+    (3, 2)
     """
     histories = [histories] if isinstance(histories, History) else histories
     recipe = method_of(method).recipe

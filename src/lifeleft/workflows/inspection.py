@@ -19,6 +19,11 @@ _MISSED_TURNS = 3  # a channel is missing once it is absent for this many times 
 def inspect(history: History) -> dict[str, Any]:
     """Facts about a history, as plain values. Every recording is read.
 
+    Parameters
+    ----------
+    history : History
+        From `read`.
+
     Returns
     -------
     dict

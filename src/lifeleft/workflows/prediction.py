@@ -1,10 +1,12 @@
 """Forecasts with their diagnosis, for one bearing or a fleet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
+from lifeleft import parallel, progress
 from lifeleft.data.history import History
 from lifeleft.diagnosis import FAULTS, Diagnosis
 from lifeleft.forecast.alarm import Policy
@@ -13,6 +15,9 @@ from lifeleft.forecast.monitor import Monitor
 from lifeleft.forecast.results import Answer, Forecast
 from lifeleft.forecast.together import forecasts_together
 from lifeleft.workflows.diagnosing import diagnosis_of
+
+_FLEET = 8  # bearings, from which each worker takes whole ones
+_BATCHES = 64  # at most, so that a cluster's scheduler is not kept busy with tiny tasks
 
 
 def predict(
@@ -53,12 +58,27 @@ def predict(
     'replace'
     """
     current = [histories] if isinstance(histories, History) else [each for each in histories if each.current]
-    policy, forecasts = Policy.parse(notice, failure_cost, horizon, limit), []
-    for history in current:
-        forecast = Monitor(model or Model(), None, policy).update(history)
-        diagnosis = diagnosis_of(history, forecast.usable)
-        forecasts.append(replace(forecast, answer=with_fault(forecast.answer, diagnosis), diagnosis=diagnosis))
+    judge = partial(_judged, model or Model(), Policy.parse(notice, failure_cost, horizon, limit))
+    if len(current) < _FLEET or (model and model.network):  # the work within each bearing is spread instead
+        forecasts = [judge(history) for history in current]
+    else:
+        size, forecasts = 1 + len(current) // _BATCHES, []
+        batches = [current[first : first + size] for first in range(0, len(current), size)]
+        with progress.task("Judging", len(current)) as advance:
+            for batch in parallel.map(partial(_each, judge), batches):
+                forecasts += batch
+                advance(len(batch))
     return sorted(forecasts_together(forecasts), key=lambda each: each.answer.urgency)
+
+
+def _each(judge: Callable[[History], Forecast], histories: Sequence[History]) -> list[Forecast]:
+    return [judge(history) for history in histories]
+
+
+def _judged(model: Model, policy: Policy, history: History) -> Forecast:
+    forecast = Monitor(model, None, policy).update(history)
+    diagnosis = diagnosis_of(history, forecast.usable)
+    return replace(forecast, answer=with_fault(forecast.answer, diagnosis), diagnosis=diagnosis)
 
 
 def with_fault(answer: Answer, diagnosis: Diagnosis | None) -> Answer:
