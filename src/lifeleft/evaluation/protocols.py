@@ -61,7 +61,6 @@ class Comparison:
         measured, findings = cache(Life.of), Findings(appendices={"errors", "onsets"})
         errors: list[dict[str, Any]] = []
         for split in self.splits:
-            curves: list[Curve] = []
             for method in settings.methods or [METHODS[name] for name in self.figures]:
                 training = [histories[name] for name in split.fitted_on]
                 recipe = prepared(method, training, epochs=settings.epochs, device=settings.device).network_recipe()
@@ -73,13 +72,7 @@ class Comparison:
                 truths = self._labels(split.test, test, recipe)
                 results = list(self._climb(method.name, recipe, split, lives, settings))
                 errors += self._errors(split.test, method.name, test, truths, results)
-                curves = curves or [Curve("truth", np.arange(len(test.rows)) + 1, next(iter(truths.values())))]
-                curves += [
-                    Curve(f"{method.name}, {each.rung.name}", each.tested + 1, each.outputs.mean(axis=0))
-                    for each in results
-                ]
-            title = f"Predictions against truth, {split.test} (mean of seeds)"
-            findings.pictures.append(Picture(title, "Row", "Life left, as labelled", curves))
+                findings.pictures.append(_picture(f"{method.name} on {split.test}", truths, results))
         table = pl.DataFrame(errors, infer_schema_length=None)
         findings.tables["ladder"] = self._ladder_table(table)
         findings.tables["errors"] = table.select(*_KEYS, *sorted(set(table.columns) - set(_KEYS)))
@@ -158,7 +151,7 @@ class Comparison:
         unit = "minutes" if self.in_minutes else "shares of the label's range"
         notes = [f"{rung.name}: {rung.about}." for rung in self.ladder.rungs if rung.name in table["rung"]]
         notes += [
-            f"Errors are in {unit}: the mean, and as `_sd` the spread, of {seeds} x {epochs} epochs.",
+            f"Seeds: {seeds}. Epochs: {epochs}. Errors are in {unit}: the seeds' mean, and as `_sd` their spread.",
             "The yardsticks have no network: `constant` is the mean training label, and `scaled_rms` is 1 less the "
             "first channel's RMS, scaled by the training bearings when live and otherwise by the bearing's whole life.",
         ]
@@ -180,6 +173,13 @@ def _every_third(rung: Rung, life: Life) -> np.ndarray | None:
     if not rung.interleaved:
         return None
     return (np.arange(len(life.rows)) if rung.interleaved == "rows" else life.recordings) % 3 == 0
+
+
+def _picture(name: str, truths: Mapping[str, np.ndarray], results: Sequence[_Result]) -> Picture:
+    truth = next(iter(truths.values()))
+    curves = [Curve("truth", np.arange(len(truth)) + 1, truth)]
+    curves += [Curve(each.rung.name, each.tested + 1, each.outputs.mean(axis=0)) for each in results]
+    return Picture(f"Predictions against truth, {name} (mean of seeds)", "Row", "Life left, as labelled", curves)
 
 
 def _scores(truth: np.ndarray, outputs: np.ndarray) -> dict[str, float]:
