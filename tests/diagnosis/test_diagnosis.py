@@ -166,8 +166,7 @@ def test_cwru(data, run, options):
             assert fault == right, name
         elif name != "IR028_0":
             assert fault in (right, "inconclusive", "none"), name
-    if "6205" in options:
-        assert list(found.values()).count("rolling_element") >= 3
+    assert list(found.values()).count("rolling_element") >= (3 if "6205" in options else 2)
 
 
 @pytest.mark.parametrize("name", ["Bearing1_1", "Bearing1_2", "Bearing1_3"])

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from lifeleft.data.indicators import PARTS
 from lifeleft.data.signals import Waveform
 from lifeleft.dsp.demodulation import modulation_spectrum, squared_envelope
 from lifeleft.features.families import Family
@@ -23,41 +24,54 @@ _LEAST_RISE = 0.4  # in the logarithm of the power; a floor that merely bends gi
 _FEWEST_BINS = 2  # to each side
 _HUMPS = 2
 _SURE = 5.0  # standard errors; at the best of the frequencies tried, noise reaches 3.5 about once in 2,000
+_ELEMENT_ORDERS = np.geomspace(3.8, 8, 10).tolist()  # twice the spin frequency, over the proportions of ball bearings
+_BLIND = 1.3  # times as sure, with all those to choose from
 _MARGIN = 1.5  # over the races' humps, which a wandering speed gives
 
 
 def element_bursts(waveform: Waveform, shaft: Shaft, orders: Mapping[str, float]) -> list[Sighting]:
-    """A sighting for each channel whose whitened signal swells in humps at a rolling element's frequency."""
-    if "rolling_element" not in orders or not waveform.channels:
+    """A sighting for each channel whose whitened signal swells in humps at a rolling element's frequency.
+
+    With no `orders`, any frequency that an element could have will do, if the shaft's line shows a steady speed.
+    """
+    if not ("rolling_element" in orders if orders else shaft.confirmed):
         return []
     used = used_part(waveform, shaft.hz)
     step_hz = waveform.rate_hz / used.shape[1]
-    if _WIDTHS[-1][0] * orders["rolling_element"] * shaft.hz < 2 * _FEWEST_BINS * step_hz:
+    turn = shaft.hz / step_hz  # in bins
+    if _WIDTHS[-1][0] * orders.get("rolling_element", _ELEMENT_ORDERS[0]) * turn < 2 * _FEWEST_BINS:
         return []
     spectra = centred_fft(used)
     seen, first = [], spectra.shape[1] // 16
-    tolerance = SLIP / 2 if shaft.confirmed else SPEED_TOLERANCE
     for channel, spectrum in zip(waveform.channels, spectra, strict=True):
         # With every bin at one amplitude, no tone or resonance outweighs the impacts.
         squared = squared_envelope(spectrum[first:] / np.maximum(np.abs(spectrum[first:]), np.float32(1e-20)))
-        bins = int((_HUMPS + 2) * max(orders.values()) * shaft.hz / step_hz)
+        bins = int((_HUMPS + 2) * max(orders.values(), default=_ELEMENT_ORDERS[-1]) * turn)
         power = 2 * np.abs(modulation_spectrum(squared)[:bins]) ** 2  # untapered, so that every burst counts
-        excess, place = 0.0, 0.0
-        for widths in _WIDTHS:
-            humps = {
-                part: _best_humps(power, each * shaft.hz / step_hz, tolerance, *widths) for part, each in orders.items()
-            }
-            if humps["rolling_element"][0] >= max(
-                excess, _MARGIN * humps["outer_race"][0], _MARGIN * humps["inner_race"][0]
-            ):
-                excess, place = humps["rolling_element"]
-        if excess:
+        if orders:
+            excess, place = _calculated_humps(power, orders, turn, SLIP / 2 if shaft.confirmed else SPEED_TOLERANCE)
+        else:
+            excess, place = max(_best_humps(power, order * turn, SLIP, *_WIDTHS[-1]) for order in _ELEMENT_ORDERS)
+            excess /= _BLIND
+        if excess >= _SURE:
             strength, lines = CLEAR * excess / _SURE, LineSpectrum.of(power, step_hz)
             depth = float(np.sqrt(power[round(place) - 2 : round(place) + 3].max(initial=0)))
             family = Family(place * step_hz, strength, _HUMPS, depth, 0, 0, 0, 0, 0, step_hz)
             view = View(channel, lines, np.zeros(0, int), (first * step_hz, waveform.rate_hz / 2), True, squared)
             seen.append(Sighting("rolling_element", strength, family, view, direct=False))
     return seen
+
+
+def _calculated_humps(
+    power: np.ndarray, orders: Mapping[str, float], turn: float, tolerance: float
+) -> tuple[float, float]:
+    """The element's `_best_humps` of either width, if they are well ahead of the races'."""
+    best = 0.0, 0.0
+    for widths in _WIDTHS:
+        outer, inner, element = (_best_humps(power, orders[part] * turn, tolerance, *widths) for part in PARTS[:3])
+        if element[0] >= _MARGIN * max(outer[0], inner[0]):
+            best = max(best, element)
+    return best
 
 
 def _best_humps(

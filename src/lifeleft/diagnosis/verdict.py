@@ -25,6 +25,8 @@ VOTERS = 5
 _DOUBTFUL = 0.92 * CLEAR
 _BEYOND_DOUBT = 2 * CLEAR  # a family's score; lines so sharp are not smeared by a changing speed
 _FEWEST_TRACKED_TURNS = 6
+_FINE = 6  # bins to an order; a coarser spectrum may show a fault, but cannot rule one out
+_COARSE = "the spectrum's lines are too far apart for this speed; use more lines or a lower range"
 _GROWN, _LEAST_GROWN = 3.0, CLEAR / 8  # a family in a plain spectrum that has tripled needs only this strength
 
 
@@ -97,6 +99,10 @@ def diagnose_recording(
             if isinstance(signal, Waveform) and signal.quantity == Quantity.ACCELERATION:
                 seen += element_bursts(signal, found.shaft, orders)
     diagnosis = _verdict(found, _in_context(seen, background or Background()), orders)
+    if diagnosis.fault == "none" and all(
+        isinstance(each, Spectrum) and turns_of(each, turn_hz) < _FINE for each in steady
+    ):
+        diagnosis = replace(diagnosis, fault="inconclusive", reason=_COARSE)
     source = "signal" if source == "given" and found.shaft.confirmed else source
     return replace(diagnosis, speed_from=source, speed_change=round(change, 3)), machine_levels(found)
 
@@ -109,7 +115,7 @@ def _obstacle(signals: Sequence[Signal], turn_hz: float, orders: Mapping[str, fl
     spectra = all(isinstance(signal, Spectrum) for signal in signals)
     if max(turns_of(signal, turn_hz) for signal in signals) < (3.5 if spectra else FEWEST_TURNS):
         if spectra:
-            return "the spectrum's lines are too far apart for this speed; use more lines or a lower range"
+            return _COARSE
         return "the recording spans too few turns of the shaft; record for longer"
     top_hz = max(each.frequencies_hz[-1] if isinstance(each, Spectrum) else each.rate_hz / 2 for each in signals)
     if top_hz < 3 * max(orders.values(), default=5) * turn_hz:
@@ -194,7 +200,7 @@ def _reason(fault: str, leading: Sighting | None, evidence: Mapping[str, Comb], 
         return f"harmonics of {place} are not the shaft's, as a damaged bearing's are not, but they {why}"
     where = " in the plain spectrum" if leading.direct else ""
     if not family.prominence:
-        return f"impacts come in bursts at {place}, the frequency of a {words}"
+        return f"impacts come in bursts at {place}, as those of a tumbling ball do"
     sides = f", with {comb.sidebands} sidebands" if comb.sidebands else ""
     height = f"up to {max(comb.prominence_db):.0f} dB above the floor"
     reason = f"{family.harmonics:.0f} harmonics of {place} stand {height}{where}{sides}"

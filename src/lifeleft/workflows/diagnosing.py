@@ -10,7 +10,7 @@ from lifeleft.data.geometry import fault_orders
 from lifeleft.data.history import History
 from lifeleft.data.indicators import FAMILIES, Quantity
 from lifeleft.data.signals import Signal, Waveform
-from lifeleft.diagnosis import Diagnosis, MachineFault, Watch, machine_evidence
+from lifeleft.diagnosis import FAULTS, Diagnosis, MachineFault, Watch, machine_evidence
 from lifeleft.diagnosis.evidence import Columns, strengths
 from lifeleft.diagnosis.machines import machine_reasons
 from lifeleft.diagnosis.verdict import VOTERS, Background, agreed, diagnose_recording
@@ -71,7 +71,7 @@ def diagnosis_of(history: History, usable: np.ndarray) -> Diagnosis | None:
     found, now = agreed(each_diagnosis()), levels[max(latest)]
     usual = watch.usual_at(rpm[-1]) if len(since) > 1 else {}
     faults = machine_evidence({each: np.array([value]) for each, value in now.items()}, 1, usual)[0]
-    if found.fault != "none":  # the noise is then not known to be the flow's
+    if found.fault in FAULTS:  # the noise is then not known to be the flow's
         faults &= ~np.uint8(MachineFault.FLOW)
     velocities = [value for each, value in now.items() if each[:2] == (Quantity.VELOCITY, "rms")]
     reasons = machine_reasons(MachineFault(int(faults)), now, usual)
