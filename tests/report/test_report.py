@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import lifeleft
 from lifeleft.data.history import Event
 from lifeleft.data.units import GRAVITY
+from lifeleft.forecast.results import Answer
 from lifeleft.report import facts, pages
 from lifeleft.report.charts import Drawing
 from lifeleft.report.clock import Clock
@@ -142,6 +143,12 @@ def test_any_mixture_of_recordings_gives_a_page_with_no_stray_values(data):
     of = sheet_of(forecast)
     assert not re.search(r"\b(nan|None|inf)\b", words(section(of)) + words(summary_html(forecast)))
     assert "NaN" not in json.dumps(Drawing(of).by_name)
+
+
+def test_an_alarm_that_the_level_does_not_explain_says_what_set_it_off():
+    answer = Answer("b", "degrading", reason="a fault frequency stands out", indicator="RMS", level=1.0, baseline=1.0)
+    assert "a fault frequency stands out" in facts.why(answer)
+    assert facts.why(replace(answer, level=4.0)) == "the RMS is 4, against a baseline of 1"
 
 
 def test_a_single_forecast_is_drawn_with_its_interval():

@@ -24,6 +24,7 @@ EVENTS = {
 
 _STRETCHES = (MOST_POINTS - LATEST_POINTS) // 2
 _MOST_MARKS = 40  # of alarms, and of events: more would hide the trend
+_GRAIN = 0.005  # a threshold is drawn anew when it has moved by this share, which is about a pixel
 _FEW_POINTS = 80  # up to here, each recording gets a dot
 _ENDINGS = ("failed", "replaced", "cleared", "rebaselined")  # of an alarm
 _SHADES = {"degrading": "rgba(230,150,0,0.13)", "critical": "rgba(192,38,45,0.13)"}
@@ -79,7 +80,8 @@ class Timeline:
             return []
         if known.size == 1:
             return [self.level(name, values[known[0]], colour)]
-        changes = np.union1d(known[np.flatnonzero(np.diff(values[known])) + 1], known[[0, -1]])
+        grains = np.rint(values[known] / (_GRAIN * np.median(np.abs(values[known])) or 1))
+        changes = np.union1d(known[np.flatnonzero(np.diff(grains)) + 1], known[[0, -1]])
         style: Chart = {"line": {"dash": dash, "shape": "hv"}, "connectgaps": True}
         if len(changes) > len(self.rows) / 4 + 2:
             if self.thinned:  # it follows the speed or the duty, and its outline would hide the trend

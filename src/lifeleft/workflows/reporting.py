@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 MOST_SHEETS = 20
-"""Each takes up to 1 MB and some printed pages, and nobody checks more at a sitting."""
+"""Each takes up to about 1 MB and some printed pages, and nobody checks more at a sitting."""
 
 
 def write_report(
