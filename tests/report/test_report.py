@@ -289,7 +289,7 @@ def test_the_figures_keep_their_names(model):
 
 def test_a_notebook_gets_the_answer_and_the_trend_with_no_script():
     forecast = lifeleft.predict(replace(table(rms=RISING), name="<script>alert(1)</script>"))[0]
-    html = summary_html(forecast)
+    html = forecast._repr_html_()
     assert "<script" not in html
     assert "Replace now" in words(html)
     assert "data:image/svg+xml,%3Csvg" in html

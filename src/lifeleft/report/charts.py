@@ -60,7 +60,10 @@ class Drawing:
     def _forecast(self) -> Iterator[tuple[str, Figure]]:
         """The one figure over time that a single recording can give."""
         if len(self.sheet.table) and (chart := trend_charts.time_left(self.timeline)):
-            yield "forecast", Figure("Time left", chart, "Each forecast used only the recordings up to its time.")
+            yield (
+                "forecast",
+                Figure("Running time left", chart, "Each forecast used only the recordings up to its time."),
+            )
 
     def _over_time(self) -> Iterator[tuple[str, Figure]]:
         sheet, timeline = self.sheet, self.timeline

@@ -83,8 +83,8 @@ def chart(
     return {
         "data": traces,
         "layout": {
-            "xaxis": {"title": {"text": text(x_title), "standoff": 6}, **axis, **(x or {})},
-            "yaxis": {"title": {"text": text(y_title), "standoff": 6}, **axis, **(y or {})},
+            "xaxis": {"title": {"text": text(x_title), "standoff": 6, "font": {"size": 12}}, **axis, **(x or {})},
+            "yaxis": {"title": {"text": text(y_title), "standoff": 6, "font": {"size": 12}}, **axis, **(y or {})},
             "margin": {"l": 50, "r": 14, "t": 12, "b": 40},
             "legend": legend | {"font": {"size": 11}, "bgcolor": "rgba(0,0,0,0)"},
             "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},

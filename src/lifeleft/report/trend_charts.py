@@ -98,7 +98,7 @@ def time_left(timeline: Timeline) -> Chart | None:
     reach = {"array": plots.plain(left[95][bars] - middle), "arrayminus": plots.plain(middle - left[5][bars])}
     dots: Chart = {"mode": "markers", "marker": {"size": 8, "color": plots.BLUE}, "showlegend": False}
     traces.append(plots.line("median", [x[row] for row in bars], middle, error_y=reach | {"thickness": 1.5}, **dots))
-    return timeline.chart(traces, f"Running time left, {unit}", plots.LOG_AXIS, sheet.times_s[made[0]])
+    return timeline.chart(traces, f"Time left, {unit}", plots.LOG_AXIS, sheet.times_s[made[0]])
 
 
 def changes(sheet: Sheet) -> Chart | None:
