@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test bench
+.PHONY: demo test bench docs
 
 demo: .venv/runs
 	$(BIN)/lifeleft demo
@@ -16,6 +16,11 @@ test: .venv/develops
 
 bench: .venv/develops
 	$(BIN)/python -m benchmarks $(ONLY)
+
+docs: .venv/runs
+	$(PIP) --editable ".[docs]"
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs
+	@echo "Open build/docs/index.html"
 
 .venv/runs: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

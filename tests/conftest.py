@@ -23,6 +23,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.real_data)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With LIFELEFT_COMPLETE set, only the want of a GPU excuses a test."""
+    report = yield
+    if report.skipped and os.environ.get("LIFELEFT_COMPLETE") and "GPU" not in report.longrepr[2]:
+        report.outcome, report.longrepr = "failed", f"it must not be skipped. {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     os.environ["LIFELEFT_CACHE"] = str(tmp_path_factory.mktemp("cache"))

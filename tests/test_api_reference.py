@@ -3,6 +3,7 @@
 import inspect
 import re
 from dataclasses import fields, is_dataclass
+from types import FunctionType, MethodType
 from typing import Unpack, get_origin
 
 import pytest
@@ -23,9 +24,9 @@ def public():
                 if "__init__" in vars(value) and not is_dataclass(value):
                     yield pytest.param(value, id=name)
                 for member in vars(value).keys() - _INTERNAL:
-                    if not member.startswith("_") and inspect.isroutine(method := getattr(value, member)):
-                        if callable(method) and method.__module__.startswith("lifeleft"):
-                            yield pytest.param(method, id=f"{name}.{member}")
+                    method = None if member.startswith("_") else getattr(value, member)
+                    if isinstance(method, FunctionType | MethodType) and method.__module__.startswith("lifeleft"):
+                        yield pytest.param(method, id=f"{name}.{member}")
 
 
 @pytest.mark.parametrize("function", sorted(public(), key=lambda each: each.id))
