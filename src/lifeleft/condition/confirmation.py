@@ -26,6 +26,7 @@ _HOLD_OF_LIFE = 0.05
 _DENSE_READINGS, _FEWEST_READINGS = 7, 3
 _APART_S = 7 * DAY_S  # no upset spans two readings this far apart
 ROUTE_SHARE = 0.5
+_STILL_DOUBTFUL = 0.7  # of the threshold, so that readings which hover there do not change the action each time
 _WHOLE = 0.999
 
 _PACE = np.dtype([("watched_s", "f8"), ("seen", "?")], align=True)
@@ -150,7 +151,8 @@ def _weigh(state: np.void, rise: float, degrading: float, critical: float, share
     elif state["degrading"] > _WHOLE:
         state["alarm"] = max(state["alarm"], Alarm.DEGRADING.value)
     if state["alarm"] < Alarm.DEGRADING:
-        state["alarm"], state["greased"] = Alarm.UNCONFIRMED if rise > degrading else Alarm.NONE, 0
+        doubtful = rise > degrading * (_STILL_DOUBTFUL if state["alarm"] == Alarm.UNCONFIRMED else 1)
+        state["alarm"], state["greased"] = Alarm.UNCONFIRMED if doubtful else Alarm.NONE, 0
         return
     # What fresh grease cures at once was a dry bearing. Nothing cures a critical one.
     cured = state["greased"] > 0 and state["alarm"] == Alarm.DEGRADING

@@ -64,8 +64,9 @@ class DataNotes:
             up = (seen.risen.rise > seen.risen.degrading / 2).any(axis=0)
             other = np.flatnonzero(~(alarmed & seen.level_alarmed & ~up)[usable])
             self.dropped = int(len(usable) - 1 - other[-1]) if other.size else self.dropped + len(usable)
-        if (starts := np.flatnonzero(seen.mode == Mode.STARTED)).size:
-            self.started_s = float(times_s[starts[-1]])
+        if (turns := np.flatnonzero((seen.mode == Mode.STARTED.value) | (seen.mode == Mode.LOW.value))).size:
+            # A later stop bears the start out, since damage does not come and go.
+            self.started_s = float(times_s[turns[-1]]) if seen.mode[turns[-1]] == Mode.STARTED else None
         notes = [*history.notes, *(f"skipped {reason}" for reason in measurements.skipped[:_MOST_NAMED])]
         for flag, words in quality.DESCRIPTIONS.items() if self.flagged else ():
             count, first = self.flagged.get(str(flag.name), (0, 0))

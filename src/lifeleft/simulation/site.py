@@ -31,7 +31,8 @@ def write_route(history: History, folder: Path) -> None:
     """Waveforms as CSV files named by their dates, with a lifeleft.toml."""
     for row, time_s in enumerate(history.log["time_s"]):
         waveform = history.waveform(row)
-        columns = {f"{name} (g)": values for name, values in zip(waveform.channels, waveform.values, strict=True)}
+        names = waveform.channels if len(waveform.channels) > 1 else ["radial"]
+        columns = {f"{name} (g)": values for name, values in zip(names, waveform.values, strict=True)}
         text = pl.DataFrame(columns).write_csv(float_precision=5)
         write_atomically(folder / f"{stamp(time_s)[:10]}.csv", text, durable=False)
     settings = f'# Simulated data\nrate = {waveform.rate_hz}\nrpm = {history.log["rpm"][0]:.0f}\nbearing = "6205"\n'
