@@ -4,9 +4,11 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from statistics import median
 
 import httpx
+import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.harness import report
@@ -29,16 +31,33 @@ def fill(client: httpx.Client) -> None:
     eventually(lambda: not client.get("/health").json()["due"], 1800)
 
 
-def timed(browser: Browser, step: Callable[[Page], object], before: Callable[[Page], object] = id) -> float:
-    """The median, each time with an empty cache."""
-    taken_s = []
+def cpu_s() -> dict[int, float]:
+    """Of the service's and the browser's processes."""
+    used = {}
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            used[child.pid] = sum(child.cpu_times()[:2])
+    return used
+
+
+def timed(
+    what: str,
+    browser: Browser,
+    step: Callable[[Page], object],
+    before: Callable[[Page], object] = lambda page: None,
+    most: float | None = None,
+) -> None:
+    """Reports the median, each time with an empty cache."""
+    taken_s, worked_s = [], []
     for _ in range(REPEATS):
         with browser.new_context() as context:
             before(page := context.new_page())
-            began = time.perf_counter()
+            time.sleep(0.5)  # for the new tab to settle
+            used, began = cpu_s(), time.perf_counter()
             step(page)
             taken_s.append(time.perf_counter() - began)
-    return median(taken_s)
+            worked_s.append(sum(now - used.get(pid, 0) for pid, now in cpu_s().items()))
+    report(what, median(taken_s), most=most, unit="s", note=f"{median(worked_s):.2f} s of CPU")
 
 
 def measure(client: httpx.Client, browser: Browser) -> None:
@@ -59,12 +78,10 @@ def measure(client: httpx.Client, browser: Browser) -> None:
         page.goto(f"{client.base_url}/assets/a year")
         page.wait_for_function("() => document.querySelector('.js-plotly-plot')")
 
-    report(
-        "The fleet page of 5,000 bearings, until usable", timed(browser, open_fleet, after_a_change), most=1, unit="s"
-    )
-    report("  finding one of them", timed(browser, find, lambda page: page.goto(str(client.base_url))), unit="s")
+    timed("The fleet page of 5,000 bearings, until usable", browser, open_fleet, after_a_change, most=1)
+    timed("  finding one of them", browser, find, lambda page: page.goto(str(client.base_url)))
     report("  its HTML", len(client.get("/").content) / 1000, unit="kB")
-    report("A bearing with a year of hourly values, until its first chart", timed(browser, open_bearing), unit="s")
+    timed("A bearing with a year of hourly values, until its first chart", browser, open_bearing)
 
 
 def run() -> None:

@@ -120,7 +120,8 @@ def test_files_with_no_time_are_not_stored_until_they_are_given_one(service, tab
     drop(tab, {"w10.csv": waveform(10), "w9.csv": waveform(9), "notes.pdf": "x", "trend.csv": trend(levels(3))})
     press(tab, "Upload")
     expect(refusal(tab)).to_have_text("3 files refused. 3 recordings stored.")
-    expect(tab.locator(".refused")).to_contain_text("notes.pdf")
+    expect(tab.locator(".refused li")).to_contain_text(["notes.pdf: ", "w9.csv, w10.csv: the sample rate"])
+    expect(dialog(tab).get_by_label("Sample rate")).to_be_focused()
     fill(tab, {"Sample rate": 12800})
     press(tab, "Upload")
     expect(refusal(tab)).to_contain_text("2 files with no time")
@@ -174,7 +175,7 @@ def test_an_event_ends_a_life_which_can_still_be_seen(service, tab):
     tab.get_by_role("link", name="Life 1", exact=True).click()
     expect(tab.locator("#earlier")).to_contain_text("ended 2023-11-22 12:30 CET (failed)")
     expect(tab.locator(".answer")).to_contain_text("Critical")
-    expect(tab.locator("#actions")).to_have_count(0)
+    expect(tab.locator("#actions, #mistakes")).to_have_count(0)
 
 
 def test_an_event_that_lies_ahead_leaves_the_alarm_standing(service, tab):

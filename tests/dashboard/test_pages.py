@@ -211,7 +211,7 @@ def test_each_route_has_an_example_that_the_service_understands(start, tab):
         _, *words = shlex.split(example)
         (url,) = (word for word in words if word.startswith(service.address()))
         options = dict(zip(*[iter(word for word in words if word != url)] * 2, strict=True))
-        if "plant.lifeleft" in example or "/shelf" in example:
+        if "plant.lifeleft" in example:
             continue
         service.delete("/api/assets/pump7"), service.delete("/api/assets/P-101/DE")
         service.put("/api/assets/pump7", json={})

@@ -3,8 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+import lifeleft
 from tests.dashboard.planner import answer, dialog, fill, hear, look_again, press, refusal
-from tests.serving import START_S, levels, post_table, trend
+from tests.serving import START_S, levels, post_table, send, trend
 
 
 def test_withdrawing_an_event_brings_the_alarm_back_on_both_pages(service, tab):
@@ -76,6 +77,18 @@ def test_a_wrong_unit_is_corrected_once(service, tab):
     answer(tab, "Correct 120 recordings?", "Correct")
     hear(tab, "120 recordings corrected.")
     assert service.asset("misread")["level"] == pytest.approx(before / 9.80665, 1e-3)
+
+
+def test_a_wrong_rate_is_corrected_up_to_a_time(service, tab):
+    for recording in lifeleft.simulate(fault=None, recordings=3, samples=2048):
+        send(service, "too fast", recording)
+    tab.goto(service.address("/assets/too fast"))
+    press(tab, "Correct a rate or unit")
+    fill(tab, {"True sample rate": 6400, "To (": "2023-11-15T00:13:20"})
+    press(tab, "Correct…")
+    answer(tab, "Correct 2 recordings?", "Correct")
+    expect(tab.locator("#journal")).to_contain_text("rate 6400 Hz")
+    assert service.asset("too fast")["settings"] == {}
 
 
 def test_a_bearing_is_renamed_and_then_deleted(service, tab):

@@ -33,7 +33,7 @@ def _facts(board: Board, standing: Standing) -> dict[str, Any]:
         "deeds": len(journal),
         "mates": [(each.answer.name, each.answer.action) for each in mates[:_MOST_MATES]],
         "knows_geometry": bool(setup.asset.geometry or setup.asset.orders),
-        "zone": setup.timezone,
+        "knows_zone": setup.options.timezone or setup.timezone not in (None, "UTC"),
         "models": assets.model_names(database),
         "defaults": board.fleet.defaults,
     }

@@ -1,5 +1,5 @@
 // What each button does. dialogs.js describes the shape of an action.
-import { assetPath, call, counted, modelPath, Refusal } from "./api.js";
+import { assetPath, call, counted, modelPath, Refusal, someOf } from "./api.js";
 import { confirmed, leave, progress } from "./dialogs.js";
 import { endOf, inWords, secondsOf, wallClock, zone } from "./times.js";
 
@@ -190,7 +190,7 @@ export const actions = {
       const found = await call("GET", "/api/assets", { query: { find: text(form, "find"), sort: "name" } });
       const names = found.filter((each) => (each.settings.model ?? "") !== model).map((each) => each.name);
       if (!names.length) throw new Refusal(found.length ? "They all use it already." : "No bearing matches.");
-      const detail = `${names.slice(0, 5).join(", ")}${names.length > 5 ? " and more" : ""}: forecast again by “${label}”, which may change the action.`;
+      const detail = `${someOf(names)} will be forecast again by “${label}”, which may change the action.`;
       if (!(await confirmed(`Switch ${counted(names.length, "bearing")}?`, detail, "Switch"))) return;
       let done = 0;
       for (const name of names) {

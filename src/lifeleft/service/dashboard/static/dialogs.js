@@ -14,7 +14,7 @@ const toSayNext = remembered("sessionStorage", "lifeleft-said");
 const said = document.getElementById("said");
 let saying;
 
-export const asSentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+const asSentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 
 function say(text, bad = false) {
   clearTimeout(saying);
@@ -51,7 +51,7 @@ export function confirmed(question, detail, verb) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
 }
 
-function reveal(field) {
+export function reveal(field) {
   field.closest("details")?.setAttribute("open", "");
 }
 

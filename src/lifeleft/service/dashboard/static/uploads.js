@@ -1,10 +1,9 @@
 // Sending files, chosen or dropped: to one bearing, or as tables of many.
-import { assetPath, call, counted, Refusal } from "./api.js";
-import { asSentence, progress } from "./dialogs.js";
+import { assetPath, call, counted, Refusal, someOf } from "./api.js";
+import { progress, reveal } from "./dialogs.js";
 import { secondsOf } from "./times.js";
 
 const UNTIMED = 428; // the service's reply to a file that does not say when it was recorded
-const MOST_LISTED = 20;
 const byName = new Intl.Collator("en", { numeric: true });
 
 /** The files that the service has said have no time, in order. Only these are given one: a table has its own. */
@@ -40,10 +39,19 @@ function givenTimes(form) {
   return times;
 }
 
+/** A line for each cause, with the files that share it. */
 function listRefused(form, refused) {
-  const lines = refused.slice(0, MOST_LISTED).map(({ file, cause }) => asSentence(cause.includes(file.name) ? `File ${cause}` : `File ${file.name}: ${cause}`));
-  if (refused.length > MOST_LISTED) lines.push(`And ${refused.length - MOST_LISTED} more.`);
-  form.querySelector(".refused").replaceChildren(...lines.map((line) => Object.assign(document.createElement("li"), { textContent: line })));
+  const namesByCause = new Map();
+  for (const { file, cause } of refused) {
+    const shared = cause.replace(/^[\w.+-]+: /, ""); // the service begins with its own spelling of the file's name
+    namesByCause.set(shared, [...(namesByCause.get(shared) ?? []), file.name]);
+  }
+  const lines = [...namesByCause].map(([cause, names]) => {
+    const line = document.createElement("li");
+    line.textContent = `${someOf(names)}: ${cause}`;
+    return line;
+  });
+  form.querySelector(".refused").replaceChildren(...lines);
 }
 
 async function send(form, asset, file, time) {
@@ -82,7 +90,11 @@ export const upload = {
     if (!refused.length && !waiting.length) return outcome();
 
     listRefused(form, refused);
-    if (refused.some(({ cause }) => /"(rate|unit|rpm)"/.test(cause))) form.querySelector("details").open = true;
+    const lacking = ["rate", "unit", "rpm"].find((name) => refused.some(({ cause }) => cause.includes(`setting "${name}"`)));
+    if (form.elements[lacking]) {
+      reveal(form.elements[lacking]);
+      form.elements[lacking].focus();
+    }
     if (waiting.length) {
       askForTimes(form, files.filter((file) => times.has(file) || waiting.includes(file)));
       form.elements.first.focus();
