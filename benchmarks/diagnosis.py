@@ -11,7 +11,7 @@ from lifeleft.data.geometry import CATALOGUE, Geometry
 from lifeleft.data.history import Asset, History
 from lifeleft.simulation.machines import MACHINE_FAULTS, simulate_pump
 
-SEEDS = range(200, 208)  # none of which a rule was set on
+SEEDS = range(300, 308)  # none of which a rule was set on
 PARTS = ("outer_race", "inner_race", "rolling_element")
 # Of about the proportions of a 6205, a 6312, an NU 316 and a 22220.
 BEARINGS = (CATALOGUE["6205"], Geometry(8, 22.2, 95), Geometry(14, 22, 127), Geometry(19, 19, 143, 9))

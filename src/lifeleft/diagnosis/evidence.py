@@ -32,7 +32,7 @@ _MISALIGNED = 0.5  # 2x over 1x
 _LOOSE = 0.08  # the further harmonics or the half orders, over the larger of 1x and 2x
 _WORN_TEETH = 0.25  # a mesh's sidebands over the mesh
 _MOST_RANDOM_KURTOSIS = 4.5  # noise has 3, and impacts more
-_RINGING = 4.0  # a haystack; noise an octave wide or more stays under it
+_RINGING = 2.0  # a haystack; noise two octaves wide or more stays under it
 _KNOCKS = 0.2  # depth of modulation at 1x; short knocks give little more
 
 
@@ -194,6 +194,8 @@ def _hisses(levels: _Levels) -> np.ndarray:
     A worn bearing hisses too, so anything less leaves the noise to the bearing.
     """
     searched = ~np.isnan(levels.highest("1x", Quantity.ENVELOPE))
-    searched |= levels.highest("haystack", Quantity.ACCELERATION) < _RINGING
+    # A plain spectrum shows a bearing's lines late and faintly, so there a trace of them is enough.
+    traceless = strengths(levels.indicators, levels.count).max(axis=1) < CLEAR / 4
+    searched |= traceless & (levels.highest("haystack", Quantity.ACCELERATION) < _RINGING)
     smooth = ~(levels.highest("impulsiveness", Quantity.ACCELERATION) > _MOST_RANDOM_KURTOSIS)
     return searched & smooth & (levels.highest("vane_pass", Quantity.VELOCITY) > 0) & _no_family(levels)
