@@ -4,13 +4,14 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from lifeleft.data import events
 from lifeleft.data.history import CONDITIONS, History, new_log
 from lifeleft.data.indicators import Indicator
+from lifeleft.data.keywords import ReadingOptions
 from lifeleft.data.signals import Source
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.features.extraction import Measurements, measure
@@ -169,9 +170,19 @@ def all_lives(database: Database, defaults: Mapping[str, Any], *, raw: bool = Tr
     return histories
 
 
-def read_store(folder: str | os.PathLike[str], **defaults: Any) -> list[History]:
+def read_store(folder: str | os.PathLike[str], **defaults: Unpack[ReadingOptions]) -> list[History]:
     """Every life in a service's store, with the outcome that its events give. The service may be running.
 
-    A life whose raw waveforms have been thinned comes as a table of its indicators.
+    Parameters
+    ----------
+    folder : path
+        The store, as given to `serve --store`. One of an earlier format is read without being changed.
+    **defaults
+        Reading options, such as `rpm` or `bearing`, for the assets whose own settings leave them open.
+
+    Returns
+    -------
+    list of History
+        A life whose raw waveforms have been thinned comes as a table of its indicators.
     """
     return all_lives(opening.for_reading(Path(folder)), defaults)
