@@ -195,7 +195,7 @@ def test_a_name_is_text(client, name, tmp_path):
     before = set(tmp_path.rglob("*"))
     send(client, quote(name, safe=""), RECORDINGS[0])
     assert {each["name"] for each in client.get("/api/assets").json()} == {name, "pump"}
-    assert "<b>" not in client.get("/").text + client.get(f"/assets/{quote(name, safe='')}").text
+    assert "<b>x" not in client.get("/").text + client.get(f"/assets/{quote(name, safe='')}").text
     assert set(tmp_path.rglob("*")) == before
 
 

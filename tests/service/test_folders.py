@@ -151,7 +151,7 @@ class Edits(RuleBasedStateMachine):
 
 
 TestEdits = Edits.TestCase
-TestEdits.settings = settings(max_examples=int(os.environ.get("LIFELEFT_EDITS", 4)), stateful_step_count=6)
+TestEdits.settings = settings(max_examples=int(os.environ.get("LIFELEFT_EDITS", 6)), stateful_step_count=8)
 
 
 def test_numbered_files_that_are_tidied_away_stay_in_the_history(watched):
