@@ -23,7 +23,8 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         ----------
         X : array_like, shape (row, feature)
             In time order.
-        y : ignored
+        y : None
+            Ignored; pipelines pass it.
         """
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         if min(self.n_neighbors, self.n_components) < 1:
@@ -41,7 +42,8 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         ----------
         X : array_like, shape (row, feature)
             In time order.
-        y : ignored
+        y : None
+            Ignored; pipelines pass it.
 
         Returns
         -------

@@ -59,7 +59,8 @@ class KFCM(ClusterMixin, BaseEstimator):
         ----------
         X : array_like, shape (row, feature)
             One whole life, in time order.
-        y : ignored
+        y : None
+            Ignored; pipelines pass it.
         """
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         if self.m <= 1 or (self.sigma is not None and self.sigma <= 0):

@@ -115,7 +115,8 @@ class TrendSelector(SelectorMixin, BaseEstimator):
         ----------
         X : array_like, shape (row, feature)
             The rows of each life, in time order.
-        y : ignored
+        y : None
+            Ignored; pipelines pass it.
         groups : array_like, shape (row,), optional
             Which life each row belongs to. By default they are one life.
         """

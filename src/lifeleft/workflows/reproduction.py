@@ -25,8 +25,32 @@ def reproduce(
     quick: bool = False,
     device: str = "auto",
 ) -> Findings:
-    """Run an experiment with 5 seeds, or if `quick` with one seed and 3 epochs. Its tables and pictures go to
-    `out`/EXPERIMENT. Each finished training is kept under `out`, so running it again resumes.
+    """Run a published experiment, and set its figures beside ours.
+
+    Parameters
+    ----------
+    experiment : str
+        A key of `lifeleft.evaluation.EXPERIMENTS`, such as "tcnmabg-femto".
+    data : path, optional
+        A folder with the data set somewhere under it, in its published layout.
+    out : path
+        The tables and pictures go to `out`/EXPERIMENT. Each finished training is kept under `out` too, so running it
+        again resumes.
+    methods : sequence of str or Method
+        By default, those of the paper's table.
+    seeds : int, optional
+        Trainings of each network; by default 5, as in the papers.
+    epochs : int, optional
+        By default, each method's own.
+    quick : bool
+        Make those defaults one seed and 3 epochs.
+    device : {"auto", "cpu", "cuda"}
+        Where the networks train.
+
+    Returns
+    -------
+    Findings
+        Its `tables` by name, such as "ladder" and "errors", its `notes`, and the data of its `pictures`.
     """
     if experiment not in EXPERIMENTS:
         raise InputError(f"there is no experiment {experiment!r}; there are {', '.join(EXPERIMENTS)}")
