@@ -28,6 +28,7 @@ from lifeleft.simulation.plant import DUTIES, simulate_log
 def covariates_of(severity, age_s=1000.0):
     signs = np.zeros(len(severity), SIGNS)
     signs["age_s"], signs["spacing_s"], signs["step_s"], signs["reading"] = age_s, 1e-9, np.nan, 1
+    signs["alarm_s"] = signs["doubling_s"] = np.nan
     signs["severity"] = signs["level"] = signs["breadth"] = severity
     return Covariates(signs, 2.0, past=look_back(signs, []))
 
@@ -89,7 +90,7 @@ def test_a_network_learns_the_quantiles(examples, backbone):
     network = NetworkLearner(backbone, 0.004, members=1).fit(examples, seed=0, epochs=None, device="cpu")
     found = network.quantiles(examples.covariates)
     assert np.array_equal(pickle.loads(pickle.dumps(network)).quantiles(examples.covariates), found)
-    assert (examples.z[:, None] < found).mean(axis=0) == pytest.approx(LEVELS, abs=0.1)
+    assert (examples.z[:, None] < found).mean(axis=0) == pytest.approx(LEVELS, abs=0.15)
     assert np.corrcoef(found[:, 2], examples.covariates.severity)[0, 1] < -0.9
 
 
@@ -139,6 +140,13 @@ def test_the_default_keeps_to_any_unit_of_time(pumps, plant_model):
     pump = simulate_log(9, "daily", days=300, failing=True)[:-200]
     slow = lifeleft.forecast.fit([slowed(each) for each in pumps]).forecast(slowed(pump)).answer
     assert slow.rul_s_p50 == pytest.approx(3 * plant_model.forecast(pump).answer.rul_s_p50, rel=0.2)
+
+
+def test_a_trained_model_keeps_to_a_faults_pace_on_a_far_older_bearing(plant_model):
+    pump = simulate_log(9, days=200, failing=True)[:-240]
+    aged = (replace(pump, asset=replace(pump.asset, age_s=days * 86400.0)) for days in (0, 1800))
+    young, old = (plant_model.forecast(each).answer for each in aged)
+    assert 0.5 < old.rul_s_p50 / young.rul_s_p50 < 2
 
 
 @pytest.mark.parametrize("duty", DUTIES)

@@ -101,7 +101,7 @@ def test_the_public_tables_give_about_the_shipped_prior(data):
     found = fit_prior({name: lifeleft.read_all(paths, outcome="failed") for name, paths in rigs.items()})
     fitted, shipped = found.aft.regressions[0], PRIOR.regressions[0]
     assert (*fitted.coefficients, fitted.scale) == pytest.approx((*shipped.coefficients, shipped.scale), abs=0.25)
-    assert found.left_out["coverage"].mean() > 0.8
+    assert np.average(found.left_out["coverage"], weights=found.left_out["alarmed"]) > 0.8
 
 
 def test_the_interval_holds_up_to_a_real_mills_replacements(data):

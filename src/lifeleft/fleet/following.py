@@ -129,7 +129,7 @@ class Follower:
         rhythm, witnesses = json.loads(before.recent or "[null, [[], []]]")
         rhythm, witnesses = Rhythm.after(rhythm and Rhythm(*rhythm), times_s), Witnesses(*witnesses).after(forecast)
         checkpoint = None
-        if not part.whole or model.network or len(times_s) * len(measured.measurements.indicators) > CHECKPOINT_VALUES:
+        if not part.whole or model.neural or len(times_s) * len(measured.measurements.indicators) > CHECKPOINT_VALUES:
             recent = json.dumps([rhythm, witnesses])
             checkpoint = Checkpoint(float(times_s[-1]), before.total + len(times_s), recent, monitor.dump())
 

@@ -92,7 +92,7 @@ class Models:
 
 
 def _known(model: Model, content: bytes) -> Known:
-    if model.network:
+    if model.neural:
         require_nets()
     return Known(model, hashlib.sha256(content).hexdigest()[:16])
 

@@ -8,6 +8,10 @@ import numpy as np
 
 from lifeleft.condition.states import DAY_S
 
+PACE_EXPONENT = 0.9
+"""Time left goes as the doubling time to this power, and as the age to the rest. Left free, it comes to 0.85 on the
+four public rigs together, and to 0.4 to 1 on one of them. At 0.9, 30 times the sound running lengthens a forecast
+1.4 times."""
 MOST_SEVERITY = 3.0  # 20 times the baseline; few lives go further, so nothing is extrapolated
 _RECORDINGS_TO_SEE = 3  # an onset, a step or an alarm began about this long before it was seen
 _LEAST_SHARE = 0.001
@@ -121,10 +125,18 @@ class Covariates:
         return np.log(p / (1 - p))
 
     @property
+    def pace(self) -> np.ndarray:
+        """The part of z that is due to the fault's own pace.
+
+        A learner takes it off and learns the rest, since it cannot extrapolate to a bearing far older than it has seen.
+        """
+        return np.where(self.risen, PACE_EXPONENT * self.log_doubling_share, 0)
+
+    @property
     def urgency(self) -> np.ndarray:
         """The severity, raised the faster it has doubled: the regressions' prediction in round numbers, turned over."""
-        pace = np.maximum(self.log_doubling_share, np.log(_URGENT_SHARE))
-        return np.where(self.worn, self.signs["severity"] - pace / 2, 0)
+        log_share = np.maximum(self.log_doubling_share, np.log(_URGENT_SHARE))
+        return np.where(self.worn, self.signs["severity"] - log_share / 2, 0)
 
     def _log_share(self, span_s: np.ndarray, lag: np.ndarray | int = _RECORDINGS_TO_SEE) -> np.ndarray:
         span_s = np.nan_to_num(span_s) + lag * self.signs["spacing_s"]

@@ -66,7 +66,7 @@ class QuantileForest(Stored):
         return [np.require(self.arrays[name], kind, ["C", "W"]) for name, kind in kinds.items()]
 
     def quantiles(self, covariates: Covariates) -> np.ndarray:
-        return _walk(features_of(covariates), *self._parts())
+        return _walk(features_of(covariates), *self._parts()) + covariates.pace[:, None]
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class ForestLearner:
     def fit(self, examples: Examples, *, seed: int, epochs: int | None, device: str) -> QuantileForest:
         from sklearn.ensemble import ExtraTreesRegressor
 
-        features, z = features_of(examples.covariates), examples.z
+        features, z = features_of(examples.covariates), examples.z - examples.covariates.pace
         forest = ExtraTreesRegressor(
             self.trees,
             min_samples_leaf=self.leaf,

@@ -9,6 +9,7 @@ import numpy as np
 from lifeleft.errors import InputError
 from lifeleft.features.sets import CustomFeatures, EntropyFeatures, FeatureSet, MixedFeatures
 from lifeleft.forecast.aft import AFT, Regression
+from lifeleft.forecast.covariates import PACE_EXPONENT
 from lifeleft.forecast.forecaster import Learner
 from lifeleft.forecast.forest import ForestLearner
 from lifeleft.forecast.inputs import FusedInputs, SelectedInputs
@@ -39,10 +40,16 @@ class Method:
         return self.recipe
 
 
+_PACE_EXPONENT_SD = 0.5  # it is 0.4 on one public rig, and 1 on another
 # Time left shrinks as the level rises, and the faster it has been rising.
 _WEAR = AFT(
     regressions=tuple(
-        Regression(phase=phase, covariates=("severity", "log_doubling_share"), coefficients=(1.0, -0.8, 0.6))
+        Regression(
+            phase=phase,
+            covariates=("severity", "log_doubling_share"),
+            coefficients=(1.0, -0.8, PACE_EXPONENT),
+            sds=(1.0, 1.0, _PACE_EXPONENT_SD, 1.0),
+        )
         for phase in ("gradual", "stepped")
     )
 )

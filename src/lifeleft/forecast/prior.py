@@ -6,10 +6,8 @@ The time left is in proportion to the fault's own pace, and hardly depends on ho
 """
 
 from lifeleft.forecast.aft import AFT, Regression
+from lifeleft.forecast.covariates import PACE_EXPONENT
 
-# Left free, this comes to 0.85 on the four public rigs together, and to anything from 0.4 to 1 on one of them. Held at
-# 0.9, it forecasts a rig that was left out better, and 30 times the sound running lengthens a forecast 1.4 times.
-_PACE_EXPONENT = 0.9
 _RIG_SDS = (0.6, 0.25, 0.1, 0.25)  # about how far the intercept, slope, exponent and log scale differ among rigs
 
 
@@ -20,14 +18,14 @@ def _pace(risen: tuple[float, float, float], quiet: tuple[float, float], sds: tu
             Regression(
                 phase="risen",
                 covariates=("severity", "log_doubling_share"),
-                coefficients=(*risen[:2], _PACE_EXPONENT),
+                coefficients=(*risen[:2], PACE_EXPONENT),
                 scale=risen[2],
                 sds=sds,
             ),
             Regression(
                 phase="quiet",
                 covariates=("log_doubling_share",),
-                coefficients=(quiet[0], _PACE_EXPONENT),
+                coefficients=(quiet[0], PACE_EXPONENT),
                 scale=quiet[1],
                 sds=(sds[0], *sds[2:]),
             ),

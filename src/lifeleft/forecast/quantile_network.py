@@ -15,7 +15,7 @@ from lifeleft.forecast.past import WINDOWS
 
 Backbone = Literal["tcnmabg", "macnn"]
 _STEPS, _CHANNELS = len(WINDOWS) + 1, 5
-_START = 0.7 * LOGITS - 1  # about the quantiles of z over all examples, which the network learns to depart from
+_START = 0.7 * LOGITS - 0.5  # about the quantiles over all examples, which the network learns to depart from
 _RISE_GAIN, _SHARE_GAIN = 3.0, 0.25  # which bring each channel to about 1
 
 
@@ -61,7 +61,7 @@ class QuantileNetwork(Stored):
     def quantiles(self, covariates: Covariates) -> np.ndarray:
         rows, samples = inputs_of(covariates)
         outputs = [require_nets().predict(module, rows, samples).reshape(-1, len(LEVELS)) for module in self._modules]
-        return np.sort(_START + np.mean(outputs, axis=0), axis=1)
+        return np.sort(_START + np.mean(outputs, axis=0), axis=1) + covariates.pace[:, None]
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class NetworkLearner:
     backbone: Backbone
     learning_rate: float
     epochs: int = 8
-    members: int = 3
+    members: int = 2
     batch_size: int = 128
     neural: bool = True
 
@@ -97,7 +97,7 @@ class NetworkLearner:
                 module = nets.fit(
                     nets.quantile_architecture(self.backbone, len(LEVELS)),
                     *inputs_of(examples.covariates),
-                    examples.z[:, None] - _START,
+                    (examples.z - examples.covariates.pace)[:, None] - _START,
                     epochs=epochs,
                     batch_size=self.batch_size,
                     learning_rate=self.learning_rate,

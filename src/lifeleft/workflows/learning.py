@@ -122,7 +122,7 @@ def evaluate(
     """Score methods, live, on bearings that their models never saw.
 
     No model here starts from the shipped prior, since that has seen the public bearings. So with fewer than five
-    failures to train on, `train` is likely to do a little better than these scores say.
+    failures to train on, these are the scores of a model that differs a little from that of `train`.
 
     Parameters
     ----------
