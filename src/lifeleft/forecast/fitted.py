@@ -33,7 +33,7 @@ class Knowledge(Stored):
     learned: Learned | None = None
     """A second forecaster, whose quantiles are averaged with the first's."""
     fallback: AFT = PRIOR
-    """For a bearing that is out of distribution: it goes by the fault's own pace alone."""
+    """In place of `aft` for a bearing that is out of distribution: it goes by the fault's own pace alone."""
     experience: Experience = Experience()
     trained_on: dict[str, str] = {}  # noqa: RUF012  (pydantic copies defaults)
     """The outcome of each training history."""
@@ -79,15 +79,13 @@ class FittedModel:
 
     def predictive(self, covariates: Covariates, out_of_distribution: np.ndarray) -> PredictiveDistribution:
         known, quantiles = self.knowledge, np.empty((len(covariates), len(LEVELS)))
-        if not out_of_distribution.all():
-            usual = covariates[~out_of_distribution] if out_of_distribution.any() else covariates
-            found = known.aft.quantiles(usual)
-            if known.learned:
-                found = _stretched(found + _LEARNED_WEIGHT * (known.learned.quantiles(usual) - found), _SKEW)
-            quantiles[~out_of_distribution] = found
+        for aft, rows in ((known.aft, ~out_of_distribution), (known.fallback, out_of_distribution)):
+            if rows.any():
+                quantiles[rows] = aft.quantiles(covariates if rows.all() else covariates[rows])
+        if known.learned:
+            quantiles = _stretched(quantiles + _LEARNED_WEIGHT * (known.learned.quantiles(covariates) - quantiles), _SKEW)
         if out_of_distribution.any():
-            found = known.fallback.quantiles(covariates[out_of_distribution])
-            quantiles[out_of_distribution] = _stretched(found, _OUT_OF_DISTRIBUTION_WIDENING)
+            quantiles[out_of_distribution] = _stretched(quantiles[out_of_distribution], _OUT_OF_DISTRIBUTION_WIDENING)
         return PredictiveDistribution(quantiles)
 
 
