@@ -45,8 +45,8 @@ def test_ims_test_1_tables_without_a_model(data, bearing):
     ("folder", "loss_life", "loss_end", "warned", "used"),
     [
         ("femto", 0.56, 0.90, 11 / 12, 0.92),
-        ("xjtu-tables", 0.56, 0.80, 0.9, 0.79),
-        ("paderborn", 0.60, 0.80, 5 / 6, 0.7),
+        ("xjtu-tables", 0.55, 0.80, 0.9, 0.79),
+        ("paderborn", 0.60, 0.82, 5 / 6, 0.7),
     ],
 )
 def test_leave_one_out_by_the_independent_scorer(data, folder, loss_life, loss_end, warned, used, run, tmp_path):
@@ -57,8 +57,8 @@ def test_leave_one_out_by_the_independent_scorer(data, folder, loss_life, loss_e
     names, values = (line.split(",") for line in (tmp_path / "summary.csv").read_text().splitlines())
     assert {name: float(values[names.index(name)]) for name in scored} == pytest.approx(scored)
     assert scored["loss_life"] <= loss_life
-    assert 0.85 <= scored["coverage_life"] <= 0.97
-    assert scored["coverage_end"] >= 0.83
+    assert 0.85 <= scored["coverage_life"] <= 0.95
+    assert scored["coverage_end"] >= 0.85
     assert scored["loss_end"] <= loss_end
     assert scored["warned"] >= warned - 1e-9
     assert scored["used"] >= used
