@@ -84,7 +84,7 @@ def test_with_no_failure_the_alarms_are_still_counted():
 
 def test_no_model_is_scored_on_its_alarms_alone(lives):
     none, default = lifeleft.evaluate(lives, ["none", "default"]).summary.rows(named=True)
-    assert (none["loss_life"], none["coverage_life"]) == (None, None)
+    assert (none["loss_life"], none["loss_end"]) == (None, None)
     assert none["warned"] == default["warned"] > 0
 
 

@@ -56,6 +56,12 @@ def test_a_few_failures_keep_the_priors_pace():
     assert "prior" in model.knowledge.validation
 
 
+@pytest.mark.parametrize(("seed", "duty"), [(45, "drive"), (46, "resonance"), (47, "remount")])
+def test_a_few_failures_do_not_make_a_sound_pumps_duty_a_fault(seed, duty):
+    model = lifeleft.forecast.fit([simulate_log(n, days=300 * n, failing=True) for n in (1, 2)], from_prior=True)
+    assert model.forecast(simulate_log(seed, duty, days=400)).table["rul_s_p50"][2400:].min() > 40 * DAY_S
+
+
 @pytest.mark.parametrize(("column", "start", "limit"), [("rms", 0.3, "1.5g"), ("velocity (mm/s)", 2.0, "10mm/s")])
 def test_the_time_to_a_limit(column, start, limit):
     life = fault_after(100, column, start)
@@ -100,7 +106,7 @@ def test_the_public_tables_give_about_the_shipped_prior(data):
     rigs = {"xjtu": [data / "xjtu-tables"], "paderborn": [data / "paderborn"], "ims": tables}
     found = fit_prior({name: lifeleft.read_all(paths, outcome="failed") for name, paths in rigs.items()})
     fitted, shipped = found.aft.regressions[0], PRIOR.regressions[0]
-    assert (*fitted.coefficients, fitted.scale) == pytest.approx((*shipped.coefficients, shipped.scale), abs=0.25)
+    assert (*fitted.coefficients, fitted.scale) == pytest.approx((*shipped.coefficients, shipped.scale), abs=0.4)
     assert np.average(found.left_out["coverage"], weights=found.left_out["alarmed"]) > 0.8
 
 

@@ -183,6 +183,8 @@ def _runs(model: FittedModel, seed: int, lives: Sequence[Observed], policy: Poli
     runs = []
     for life, own, judged in zip(lives, alone, forecasts_together(alone), strict=True):
         scores = metrics.score_life(judged.table.with_columns(own.table.select(QUANTILES))) if life.failed else {}
+        if not model.trained:  # it forecasts only under an alarm, so its losses would be of the easy part alone
+            scores = {name: value if name in ("warned", "used") else np.nan for name, value in scores.items()}
         runs.append(Run(model.method, seed, life.history.name, life.failed, judged.table, scores))
     return runs
 

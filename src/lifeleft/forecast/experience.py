@@ -32,14 +32,11 @@ class Approach(Stored):
 
     @classmethod
     def of(cls, signs: np.ndarray) -> "Approach":
-        back, spacing_s = (
-            np.unique(np.geomspace(1, len(signs), _APPROACH_POINTS).round().astype(int)),
-            signs["spacing_s"][-1],
-        )
+        back = np.unique(np.geomspace(1, len(signs), _APPROACH_POINTS).round().astype(int))
         return cls(
             left_s=(signs["age_s"][-1] - signs["age_s"][-back]).tolist(),
             urgency=np.maximum.accumulate(Experience().covariates(signs).urgency)[-back].tolist(),
-            spacing_s=spacing_s,
+            spacing_s=signs["spacing_s"][-1],
             final_severity=signs["severity"].max(),
         )
 

@@ -83,7 +83,9 @@ class FittedModel:
             if rows.any():
                 quantiles[rows] = aft.quantiles(covariates if rows.all() else covariates[rows])
         if known.learned:
-            quantiles = _stretched(quantiles + _LEARNED_WEIGHT * (known.learned.quantiles(covariates) - quantiles), _SKEW)
+            quantiles = _stretched(
+                quantiles + _LEARNED_WEIGHT * (known.learned.quantiles(covariates) - quantiles), _SKEW
+            )
         if out_of_distribution.any():
             quantiles[out_of_distribution] = _stretched(quantiles[out_of_distribution], _OUT_OF_DISTRIBUTION_WIDENING)
         return PredictiveDistribution(quantiles)

@@ -37,5 +37,5 @@ VAGUE = _pace((1.0, -0.8, 1.0), (1.0, 1.0), (1.0, 1.0, 0.0, 1.0))
 """Round numbers that weigh about as much as one bearing. `PRIOR` is fitted from here, and so is any model that is to
 be scored, since a bearing that it is scored on may be one of `PRIOR`'s."""
 
-PRIOR = _pace((0.78, -0.76, 0.74), (0.94, 0.95), _RIG_SDS)
+PRIOR = _pace((0.73, -0.74, 0.74), (0.98, 0.95), _RIG_SDS)
 """As `lifeleft prior` fits it to the public FEMTO-ST, XJTU-SY, Paderborn and IMS lives; see docs/methods.md."""

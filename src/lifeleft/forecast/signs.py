@@ -6,7 +6,7 @@ import numpy as np
 
 from lifeleft.condition import pooling
 from lifeleft.condition.assessment import Assessment
-from lifeleft.condition.confirmation import Alarm
+from lifeleft.condition.confirmation import HOLD_S, Alarm
 from lifeleft.condition.rules import Kind
 from lifeleft.condition.states import held
 from lifeleft.data.indicators import Quantity
@@ -48,11 +48,8 @@ class SignReader:
     def read(self, seen: Assessment, log: np.ndarray) -> np.ndarray:
         signs, wear = np.empty(len(log), SIGNS), seen.wear
         age_s, alarmed = seen.times.watched_s + self.first_age_s, seen.level_alarmed | seen.hot
-        signs["age_s"], signs["spacing_s"], signs["step_s"] = (
-            age_s,
-            seen.times.spacing_s,
-            wear.step_s + self.first_age_s,
-        )
+        signs["age_s"], signs["spacing_s"] = age_s, seen.times.spacing_s
+        signs["step_s"] = wear.step_s + self.first_age_s
         onset_s, severity = wear.onset_s + self.first_age_s, np.maximum(0, (wear.level + wear.breadth) / 2)
         if alarmed.any():
             onset_s = np.where(np.isnan(onset_s), self._began_s("alarm_age_s", alarmed, age_s), onset_s)
@@ -62,6 +59,9 @@ class SignReader:
         signs["onset_s"], signs["severity"] = onset_s, severity
         signs["alarm_s"] = self._began_s("any_alarm_age_s", seen.alarm >= Alarm.DEGRADING, age_s)
         signs["reading"], signs["level"], signs["breadth"] = seen.readings * seen.usable, wear.level, wear.breadth
+        # Past the first day of running, a change too faint for an alarm is as often the machine's duty.
+        if (faint := np.isnan(signs["alarm_s"]) & (seen.times.watched_s >= HOLD_S) & np.isfinite(onset_s)).any():
+            signs["onset_s"][faint] = signs["step_s"][faint] = np.nan
         if (excused := seen.excused & (seen.alarm < Alarm.DEGRADING)).any():
             signs["onset_s"][excused], signs["step_s"][excused], signs["severity"][excused] = np.nan, np.nan, 0
             signs["level"][excused] = signs["breadth"][excused] = 0
