@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from lifeleft.data.events import KINDS
 from lifeleft.errors import StoreError
+from lifeleft.fleet.store import messages, standings
 from lifeleft.service.bodies import Settings
 from lifeleft.service.dashboard import forms
 from tests.dashboard.planner import dialog, fill, hear, look_again, names, press
@@ -125,6 +126,24 @@ def test_a_job_that_fails_is_named(tmp_path):
     with client_of(tmp_path, more={"folder": unmounted}) as client:
         eventually(lambda: client.get("/health").json()["status"] == "failing")
         assert "cannot do all its work (folder)" in client.get("/").text
+
+
+def test_silence_and_what_was_not_taken_or_cannot_be_forecast_are_shown(tmp_path):
+    client = client_of(tmp_path)
+    database = client.fleet.database
+    post_table(client, "quiet", trend(levels()))
+    client.get("/api/assets/quiet")
+    messages.list_problem(database, "folder", "<b>.csv", "it is cut off")
+    with database.transaction():
+        standings.put(database, client.fleet.find("quiet").id, received_s=START_S, problem="its model is gone")
+    for sort in forms.ORDERS:
+        fleet = client.get("/", params={"sort": sort}).text
+        for words in (">silent<", "Check the sensor", "its model is gone", "&lt;b&gt;.csv</b>: it is cut off"):
+            assert words in fleet
+    bearing = client.get("/assets/quiet").text
+    for words in ("Nothing has arrived since", "Check the sensor", "It cannot be forecast: its model is gone"):
+        assert words in bearing
+    assert client.get("/assets/quiet?life=2").status_code == 404
 
 
 def test_users_text_stays_text_and_every_page_fits_a_phone(service, charted):

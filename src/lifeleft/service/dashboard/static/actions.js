@@ -18,12 +18,20 @@ function isChanged(field) {
 function settingOf(fields) {
   const [{ name, type, value }] = fields;
   if (fields.length > 1) {
-    const numbers = fields.filter((each) => each.type === "number").map((each) => each.value).join().replace(/,+$/, "");
+    const numbers = fields
+      .filter((each) => each.type === "number")
+      .map((each) => each.value)
+      .join()
+      .replace(/,+$/, "");
     return numbers ? numbers + (fields.some((each) => each.checked) ? ",rollers" : "") : null;
   }
   if (!value.trim()) return null;
   // A comma between two digits is a decimal comma.
-  if (name === "limit") return value.split(/;|,(?!\d)|(?<!\d),/).map((each) => each.trim()).filter(Boolean);
+  if (name === "limit")
+    return value
+      .split(/;|,(?!\d)|(?<!\d),/)
+      .map((each) => each.trim())
+      .filter(Boolean);
   return type === "number" ? Number(value) : value.trim();
 }
 
@@ -137,14 +145,27 @@ export const actions = {
 
   correct: {
     async run({ asset }, form) {
-      const [rate, unit, was] = [Number(text(form, "rate")) || undefined, text(form, "unit") || undefined, text(form, "was")];
+      const [rate, unit, was] = [
+        Number(text(form, "rate")) || undefined,
+        text(form, "unit") || undefined,
+        text(form, "was"),
+      ];
       if (!rate && !unit) throw new Refusal("Give the true sample rate, the true unit, or both.");
       const span = spanOf(form);
       const { many, when } = await recordingsIn(asset, span);
       const changes = [rate && `sampled at ${rate} Hz`, unit && `in ${unit}, not ${was}`].filter(Boolean).join(" and ");
       const later = span.to === undefined ? " So are files still to come." : "";
-      if (!(await confirmed(`Correct ${many}?`, `What ${asset} recorded ${when} is taken as ${changes}.${later}`, "Correct"))) return;
-      const { corrected } = await call("POST", `${assetPath(asset)}/corrections`, { json: { rate, unit, was, ...span } });
+      if (
+        !(await confirmed(
+          `Correct ${many}?`,
+          `What ${asset} recorded ${when} is taken as ${changes}.${later}`,
+          "Correct",
+        ))
+      )
+        return;
+      const { corrected } = await call("POST", `${assetPath(asset)}/corrections`, {
+        json: { rate, unit, was, ...span },
+      });
       return `${counted(corrected, "recording")} corrected.`;
     },
   },
@@ -160,7 +181,8 @@ export const actions = {
   remove: {
     async run({ asset }) {
       const { count } = await call("GET", `${assetPath(asset)}/recordings`);
-      const detail = `Its ${counted(count, "recording")}, its events and its earlier lives go with it. ${FOR_GOOD} ` +
+      const detail =
+        `Its ${counted(count, "recording")}, its events and its earlier lives go with it. ${FOR_GOOD} ` +
         "If the bearing was only replaced, record an event instead.";
       if (!(await confirmed(`Delete ${asset}?`, detail, "Delete"))) return;
       await call("DELETE", assetPath(asset));

@@ -40,10 +40,12 @@ export async function call(method, path, { query = {}, json, file, headers = {} 
     throw new Refusal("The service does not answer, so this may not have been done. Check once it is back.", 0);
   }
   const content = await reply.json().catch(() => null);
-  if (!reply.ok) throw new Refusal(content?.detail ?? `The service answers with an error (${reply.status}).`, reply.status);
+  if (!reply.ok)
+    throw new Refusal(content?.detail ?? `The service answers with an error (${reply.status}).`, reply.status);
   return content;
 }
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export const someOf = (names) => names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+export const someOf = (names) =>
+  names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");

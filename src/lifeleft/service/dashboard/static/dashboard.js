@@ -15,7 +15,9 @@ keepCurrent();
 // The filters go into the address, which is what the page asks for when it updates.
 let typing;
 function show(form) {
-  const chosen = [...new FormData(form)].filter(([name, value]) => value && value !== form.elements[name].options?.[0].value);
+  const chosen = [...new FormData(form)].filter(
+    ([name, value]) => value && value !== form.elements[name].options?.[0].value,
+  );
   history.replaceState(null, "", chosen.length ? `/?${new URLSearchParams(chosen)}` : "/");
   refresh();
 }
@@ -32,7 +34,8 @@ for (const kind of ["input", "submit"]) {
 
 document.addEventListener("keydown", (event) => {
   const find = document.querySelector("#view [name=find]");
-  if (event.key !== "/" || !find || event.ctrlKey || event.metaKey || event.target.closest("input, textarea, dialog")) return;
+  if (event.key !== "/" || !find || event.ctrlKey || event.metaKey || event.target.closest("input, textarea, dialog"))
+    return;
   event.preventDefault();
   find.focus();
 });

@@ -48,7 +48,9 @@ export function confirmed(question, detail, verb) {
   dialog.querySelector("p").textContent = detail;
   dialog.querySelector("[value=yes]").textContent = verb;
   show(dialog);
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }),
+  );
 }
 
 export function reveal(field) {
@@ -58,7 +60,10 @@ export function reveal(field) {
 function showRefusal(form, text) {
   form.querySelector(".problem").textContent = asSentence(text);
   // The service begins with the field that it objects to: `the setting "rpm" ...`, `body.rpm: ...` or `silence: ...`.
-  const name = text.match(/^the setting "([\w-]+)"|^(?:body\.)?([\w-]+):/)?.slice(1).join("");
+  const name = text
+    .match(/^the setting "([\w-]+)"|^(?:body\.)?([\w-]+):/)
+    ?.slice(1)
+    .join("");
   const field = name && form.querySelector(`[name="${name}"]`);
   if (!field) return;
   reveal(field);

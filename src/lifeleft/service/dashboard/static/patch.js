@@ -13,7 +13,11 @@ function kindOf(node) {
 /** Moving a node takes the focus and the selection from it. */
 function isInUse(node) {
   const { anchorNode, focusNode, isCollapsed } = getSelection();
-  const used = [document.activeElement, document.querySelector("dialog[open]"), ...(isCollapsed ? [] : [anchorNode, focusNode])];
+  const used = [
+    document.activeElement,
+    document.querySelector("dialog[open]"),
+    ...(isCollapsed ? [] : [anchorNode, focusNode]),
+  ];
   return used.some((each) => node.contains(each));
 }
 
@@ -44,7 +48,8 @@ function patchChildren(old, fresh) {
   let next = old.firstChild;
   for (const child of wanted) {
     // One that is in use stays where it is, and those that stood before it are moved past it when their turn comes.
-    const isAhead = next && child.parentNode === old && next.compareDocumentPosition(child) & Node.DOCUMENT_POSITION_FOLLOWING;
+    const isAhead =
+      next && child.parentNode === old && next.compareDocumentPosition(child) & Node.DOCUMENT_POSITION_FOLLOWING;
     if (child === next || (isAhead && isInUse(child))) next = child.nextSibling;
     else old.insertBefore(child, next);
   }

@@ -11,7 +11,9 @@ export function wallClock(date) {
 
 function dateInWords(date, withSeconds) {
   const name = zoneNames.formatToParts(date).find((part) => part.type === "timeZoneName").value;
-  return `${wallClock(date).replace("T", " ").slice(0, withSeconds ? 19 : 16)} ${name}`;
+  return `${wallClock(date)
+    .replace("T", " ")
+    .slice(0, withSeconds ? 19 : 16)} ${name}`;
 }
 
 export function inWords(seconds) {

@@ -23,7 +23,9 @@ function startAfresh(form) {
 }
 
 function outcome() {
-  const [stored, repeats] = ["stored", "duplicates"].map((key) => [...taken.values()].reduce((sum, reply) => sum + reply[key], 0));
+  const [stored, repeats] = ["stored", "duplicates"].map((key) =>
+    [...taken.values()].reduce((sum, reply) => sum + reply[key], 0),
+  );
   return `${counted(stored, "recording")} stored${repeats ? `, and ${repeats.toLocaleString("en")} there already` : ""}.`;
 }
 
@@ -35,7 +37,8 @@ function givenTimes(form) {
   if (!first.value) throw new Refusal("Say when the first was recorded.");
   if (untimed.length > 1 && !(step.value > 0)) throw new Refusal("Say how far apart they were recorded.");
   const times = untimed.map((_, place) => secondsOf(first) + place * step.value * step_unit.value);
-  if (first.type !== "number" && times.at(-1) > Date.now() / 1000) throw new Refusal("That puts the last one in the future.");
+  if (first.type !== "number" && times.at(-1) > Date.now() / 1000)
+    throw new Refusal("That puts the last one in the future.");
   return times;
 }
 
@@ -61,7 +64,14 @@ async function send(form, asset, file, time) {
   const content = await file.arrayBuffer().catch(() => {
     throw new Refusal("it cannot be read; if it is a folder, drop the files that are in it");
   });
-  const query = { file: file.name, time, untimed: "refuse", rate: rate?.value, unit: unit.value.trim(), rpm: rpm?.value };
+  const query = {
+    file: file.name,
+    time,
+    untimed: "refuse",
+    rate: rate?.value,
+    unit: unit.value.trim(),
+    rpm: rpm?.value,
+  };
   return call("POST", asset ? `${assetPath(asset)}/recordings` : "/api/recordings", { query, file: content });
 }
 
@@ -90,20 +100,29 @@ export const upload = {
     if (!refused.length && !waiting.length) return outcome();
 
     listRefused(form, refused);
-    const lacking = ["rate", "unit", "rpm"].find((name) => refused.some(({ cause }) => cause.includes(`setting "${name}"`)));
+    const lacking = ["rate", "unit", "rpm"].find((name) =>
+      refused.some(({ cause }) => cause.includes(`setting "${name}"`)),
+    );
     if (form.elements[lacking]) {
       reveal(form.elements[lacking]);
       form.elements[lacking].focus();
     }
     if (waiting.length) {
-      askForTimes(form, files.filter((file) => times.has(file) || waiting.includes(file)));
+      askForTimes(
+        form,
+        files.filter((file) => times.has(file) || waiting.includes(file)),
+      );
       form.elements.first.focus();
     }
-    throw new Refusal([
-      waiting.length && `${counted(waiting.length, "file")} with no time: say when, and upload again.`,
-      refused.length && `${counted(refused.length, "file")} refused.`,
-      taken.size && outcome(),
-    ].filter(Boolean).join(" "));
+    throw new Refusal(
+      [
+        waiting.length && `${counted(waiting.length, "file")} with no time: say when, and upload again.`,
+        refused.length && `${counted(refused.length, "file")} refused.`,
+        taken.size && outcome(),
+      ]
+        .filter(Boolean)
+        .join(" "),
+    );
   },
 };
 
