@@ -91,5 +91,5 @@ def test_the_reference_names_everything():
     options = {flag for command in COMMANDS.values() for each in command.params for flag in each.opts if "--" in flag}
     functions = {name for module in (lifeleft.dsp, lifeleft.health) for name in module.__all__ if name.islower()}
     wanted = {*COMMANDS, *options, *lifeleft.__all__, *functions, *METHODS}
-    text = PAGES[ROOT / "docs/reference.md"] + PAGES[ROOT / "docs/methods.md"]
+    text = "".join(PAGES[ROOT / f"docs/{name}.md"] for name in ("reference", "methods", "papers"))
     assert not {name for name in wanted if not re.search(rf"[`.]{name}[` ]", text)}

@@ -65,7 +65,8 @@ class Indicator(NamedTuple):
     def label(self) -> str:
         """In words, such as "velocity RMS (x)". An amplitude with no unit is not known to be acceleration."""
         if self.statistic in BANDS:
-            words = "{} at {:,} to {:,} Hz".format(self.quantity, *BANDS[self.statistic])
+            # Its upper end is left out, since a recording may stop short of it.
+            words = f"{self.quantity} in the band from {BANDS[self.statistic][0]:,} Hz"
         elif self.statistic in FAMILIES:
             words = f"strength of the {self.statistic.replace('_', ' ')} lines"
         else:

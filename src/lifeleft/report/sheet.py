@@ -141,9 +141,10 @@ class Sheet:
         return max(levels, key=lambda pair: (pair[1].baseline > 0, pair[1].value))[0] if levels else None
 
     def label(self, indicator: Indicator) -> str:
-        """Its label. A band ends where the recordings do."""
+        """Its label; of a band, with where it ends in these recordings."""
         label = " ".join(indicator.label.split())
-        low_hz, high_hz = BANDS.get(indicator.statistic, (0, 0))
-        if self.signals and low_hz < self.signals.top_hz < high_hz:
-            return label.replace(f" to {high_hz:,} Hz", f" to {self.signals.top_hz:,.0f} Hz", 1)
-        return label
+        if not (self.signals and indicator.statistic in BANDS):
+            return label
+        low_hz, high_hz = BANDS[indicator.statistic]
+        high_hz = min(high_hz, round(self.signals.top_hz)) if self.signals.top_hz > low_hz else high_hz
+        return label.replace(f"in the band from {low_hz:,} Hz", f"at {low_hz:,} to {high_hz:,} Hz", 1)
