@@ -137,27 +137,23 @@ def tables(folder: Path, model: Path) -> None:
 
 
 def ageing(folder: Path, model: Path) -> None:
-    fleet, costs = Fleet(folder, model=model), []
+    fleet = Fleet(folder, model=model)
     follower, noise = Follower(fleet), np.random.default_rng(0).normal(size=(97, 256))
 
-    def add(steps: range) -> float:
-        arrival = Arrival.of(
-            lifeleft.History.from_arrays(noise[np.array(steps) % 97], times_s=START_S + np.array(steps), rate_hz=25600)
-        )
+    def add(name: str, steps: np.ndarray) -> float:
+        arrival = Arrival.of(lifeleft.History.from_arrays(noise[steps % 97], times_s=START_S + steps, rate_hz=25600))
         began = time.perf_counter()
-        fleet.accept("pump", arrival)
-        follower.catch_up(1)
+        fleet.accept(name, arrival)
+        follower.catch_up(fleet.find(name).id)
         return time.perf_counter() - began
 
-    for done, count in ((0, 1000), (1200, 100_000)):
-        add(range(done, count))
-        costs.append(np.median([add(range(step, step + 1)) for step in range(count, count + 200)]))
-    report(
-        "An update at the 100,000th recording, over the 1,000th",
-        costs[1] / costs[0],
-        most=1.15,
-        note=f"{1000 * costs[1]:.1f} ms",
-    )
+    counts = {"young": 1000, "old": 100_000}
+    for name, count in counts.items():
+        add(name, np.arange(count))
+    costs = [[add(name, np.array([count + step])) for name, count in counts.items()] for step in range(200)]
+    young_s, old_s = np.median(costs, axis=0)
+    note = f"{1000 * old_s:.1f} ms"
+    report("An update at the 100,000th recording, over the 1,000th", old_s / young_s, most=1.15, note=note)
 
 
 def run() -> None:
