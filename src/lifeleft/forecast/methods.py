@@ -12,7 +12,7 @@ from lifeleft.forecast.aft import AFT, Regression
 from lifeleft.forecast.covariates import PACE_EXPONENT
 from lifeleft.forecast.forecaster import Learner
 from lifeleft.forecast.forest import ForestLearner
-from lifeleft.forecast.inputs import FusedInputs, SelectedInputs
+from lifeleft.forecast.inputs import FusedInputs, Inputs, SelectedInputs
 from lifeleft.forecast.network import Recipe
 from lifeleft.forecast.quantile_network import NetworkLearner
 
@@ -102,17 +102,67 @@ def custom_method(
     *,
     like: str = "tcnmabg",
     network: Callable[[int, int], Any] | None = None,
-    features: Callable[[np.ndarray, float], np.ndarray] | None = None,
-    **changes: Any,
+    features: Callable[[np.ndarray, float], np.ndarray] | FeatureSet | None = None,
+    inputs: Inputs | None = None,
+    steps: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    epochs: int | None = None,
+    averaged_share: float | None = None,
+    members: int | None = None,
+    clipped: bool | None = None,
 ) -> Method:
-    """The recipe of the method `like`, with your own network, feature function or other `Recipe` fields.
+    """One of the papers' methods, with parts of your own. Whatever is left out stays as it is in `like`.
 
-    `network(steps, features)` builds a torch module from (batch, steps, features) to one number a sample.
-    `features(window, rate_hz)` turns a (channel, sample) window in g into a vector.
+    Parameters
+    ----------
+    name : str
+        For tables and the model file. It must not be one of `METHODS`.
+    like : str
+        A paper's method, or one of its ablations or baselines.
+    network : callable, optional
+        `network(steps, features)` builds a torch module from (batch, steps, features) to one number a sample.
+    features : callable or FeatureSet, optional
+        `features(window, rate_hz)` turns a (channel, sample) window in g into a vector.
+    inputs : Inputs, optional
+        How the features are selected, fused or scaled, and labelled; see `lifeleft.forecast.inputs`.
+    steps : int, optional
+        Consecutive rows in a sample.
+    batch_size, learning_rate, epochs : optional
+        Of training by Adam.
+    averaged_share : float, optional
+        Average the weights over this last share of the epochs.
+    members : int, optional
+        Networks to average, each from a seed of its own.
+    clipped : bool, optional
+        Whether to clip the output to between 0 and 1.
+
+    Returns
+    -------
+    Method
+        For `train` and `evaluate`.
+
+    Examples
+    --------
+    >>> custom_method("short", like="tcn", steps=10).recipe.steps
+    10
     """
     recipe = method_of(like).network_recipe()
     if name in METHODS:
         raise InputError(f"{name} is taken; a custom method needs a name of its own")
-    if features:
-        changes["features"] = features if isinstance(features, FeatureSet) else CustomFeatures(function=features)
-    return Method(name, _FRACTION, replace(recipe, architecture=network or recipe.architecture, **changes))
+    if features and not isinstance(features, FeatureSet):
+        features = CustomFeatures(function=features)
+    given: dict[str, Any] = {
+        "architecture": network,
+        "features": features,
+        "inputs": inputs,
+        "steps": steps,
+        "batch_size": batch_size,
+        "learning_rate": learning_rate,
+        "epochs": epochs,
+        "averaged_share": averaged_share,
+        "members": members,
+        "clipped": clipped,
+    }
+    changes = {field: value for field, value in given.items() if value is not None}
+    return Method(name, _FRACTION, replace(recipe, **changes))

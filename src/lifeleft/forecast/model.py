@@ -82,7 +82,13 @@ class Model(FittedModel):
         return self.monitor(notice=notice, failure_cost=failure_cost, horizon=horizon, limit=limit).update(history)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file, atomically."""
+        """Write the model file, atomically.
+
+        Parameters
+        ----------
+        path : str or path
+            By convention it ends in .lifeleft.
+        """
         model_file.write(path, self.knowledge, self.network)
 
 
