@@ -12,6 +12,7 @@ GROUPS = (
     "training",
     "pipeline",
     "tables",
+    "scheduling",
     "startup",
     "service",
     "survey",

@@ -1,4 +1,4 @@
-"""A year of hourly rows of 300 pumps, from the file to histories, in each layout."""
+"""A year of hourly rows of 300 pumps, from the file to histories and to answers, in each layout."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -45,5 +45,7 @@ def run() -> None:
         theirs, ours = seconds(partial(parse, path), partial(lifeleft.read_all, path), repeats=3)
         most = 2 if path.suffix == ".csv" else None
         report(f"{path.name} to histories, over Polars parsing it", ours / theirs, most=most, note=f"{ours:.2f} s")
-        _, peak_mb = process("-c", f"import lifeleft; lifeleft.read_all({str(path)!r})")
+        taken_s, peak_mb = min(process("-m", "lifeleft", "predict", path, "--json") for _ in range(2))
+        most = 4 if path.suffix == ".csv" else None
+        report("  the whole of predict --json, over the same", taken_s / theirs, most=most, note=f"{taken_s:.2f} s")
         report("  its memory", peak_mb, most=700, unit="MB")
