@@ -43,27 +43,34 @@ def diagnose(history: History) -> Diagnosis:
     return found or Diagnosis("inconclusive", "no recording is usable", float(np.nan_to_num(latest.log["rpm"]).max()))
 
 
-def diagnosis_of(history: History, usable: np.ndarray) -> Diagnosis | None:
-    """From the latest usable waveforms or spectra, if their speed is known."""
+def diagnosis_of(history: History, usable: np.ndarray, measured: Columns | None = None) -> Diagnosis | None:
+    """From the latest usable waveforms or spectra, if their speed is known.
+
+    Given the indicators `measured` of the whole history, it need not measure its first and latest recordings again.
+    """
     rows = _candidates(history, usable)
     latest = _read(history, rows[-VOTERS:])
     if not latest:
         return None
     renewals = np.flatnonzero(history.log["rebaselined"] | history.log["sensor_changed"])
     since = [row for row in rows if row >= max(renewals, default=0)]
-    first = _read(history, [row for row in since[:FIRST_READINGS] if row not in latest])
-    read = first | latest
-    sources = [partial(tuple, signals) for signals in read.values()]
-    indicators = measure(History(history.name, history.log[list(read)], sources, asset=history.asset)).indicators
-    watch, rpm = Watch(), history.log["rpm"][list(read)]
-    watch.update(indicators, rpm, np.ones(len(read), bool), np.isin(list(read), since[:1]))
+    first = [row for row in since[:FIRST_READINGS] if row not in latest]
+    if measured is None or history.table:  # ready values would hide those of the signals
+        signals = _read(history, first) | latest
+        read, sources = list(signals), [partial(tuple, each) for each in signals.values()]
+        indicators = measure(History(history.name, history.log[read], sources, asset=history.asset)).indicators
+    else:
+        read = [*first, *latest]
+        indicators = {each: values[read] for each, values in measured.items() if not np.isnan(values[read]).all()}
+    watch, rpm = Watch(), history.log["rpm"][read]
+    watch.update(indicators, rpm, np.ones(len(read), bool), np.isin(read, since[:1]))
     earlier = strengths(indicators, len(read))[: min(FIRST_READINGS, len(read) // 2)]
     first_strengths = dict(zip(FAMILIES, np.median(earlier, axis=0), strict=True)) if len(earlier) else None
     orders, levels = fault_orders(history.asset.geometry, history.asset.orders), {}
 
     def each_diagnosis() -> Iterator[Diagnosis]:
         for place, row in reversed(list(enumerate(read))[-len(latest) :]):
-            live = [live_signal(signal) for signal in read[row]]
+            live = [live_signal(signal) for signal in latest[row]]
             found, refined = diagnose_recording(live, rpm[place], orders, Background(watch.fixed_hz, first_strengths))
             levels[row] = _row(indicators, place) | refined
             yield replace(found, row=row)
