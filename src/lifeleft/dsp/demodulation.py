@@ -17,7 +17,9 @@ def quick_length(most: int) -> int:
 def squared_envelope(band: np.ndarray) -> np.ndarray:
     """Of the band whose FFT bins are given. Shifted to 0 Hz, a band needs only as many samples as it has bins."""
     analytic = np.fft.ifft(band[..., : quick_length(band.shape[-1])])
-    return analytic.real**2 + analytic.imag**2
+    parts = analytic.view(analytic.real.dtype)
+    parts *= parts
+    return parts[..., 0::2] + parts[..., 1::2]
 
 
 def modulation_spectrum(squared: np.ndarray) -> np.ndarray:

@@ -99,13 +99,11 @@ def lies_at(line: np.record, hz: float, error_hz: float, spacing_hz: float) -> b
 @kernel
 def line_at(lines: np.ndarray, hz: float, error_hz: float, spacing_hz: float) -> int:
     """The index of the most prominent line that lies at `hz`, or -1. The lines are in rising order."""
-    low, high, reach = 0, len(lines), 0.3 * spacing_hz
-    while low < high:
-        middle = (low + high) // 2
-        if lines[middle].hz < hz - reach:
-            low = middle + 1
-        else:
-            high = middle
+    low, left, reach = 0, len(lines), 0.3 * spacing_hz
+    while left > 0:  # a bisection with no branch for the processor to mispredict
+        step = (left + 1) // 2
+        low += step * (lines[low + step - 1].hz < hz - reach)
+        left -= step
     best = -1
     while low < len(lines) and lines[low].hz <= hz + reach:
         if lies_at(lines[low], hz, error_hz, spacing_hz) and (
@@ -137,7 +135,7 @@ def follow_harmonics(lines: np.ndarray, hz: float, error_hz: float, members: np.
         members[order - 1] = found
         if found >= 0:
             latest = order
-            error = np.hypot(lines[found].error_hz / order, _WANDER / 2 * hz)
-            gain = error_hz**2 / (error_hz**2 + error**2)
+            variance = (lines[found].error_hz / order) ** 2 + (_WANDER / 2 * hz) ** 2
+            gain = error_hz**2 / (error_hz**2 + variance)
             hz, error_hz = hz + gain * (lines[found].hz / order - hz), error_hz * np.sqrt(1 - gain)
     return hz, error_hz

@@ -26,6 +26,10 @@ Orders = Mapping[str, float]
 _BATCH_SAMPLES = 2**18
 _NO_ROWS = np.empty((0, 0))
 
+# glibc gives freed memory back to the system beyond twice the largest block that it has yet freed (see mallopt(3)), so
+# every batch would fault its arrays in anew, for a fifth of its time. This block is never touched and takes no memory.
+np.empty(2**24, np.uint8)
+
 MEASURED = np.dtype([("setup", "f8"), ("samples", "f8"), ("windows", "i8"), ("flags", "u1")], align=True)
 """For each recording. `setup` is a number for the span of frequencies that it covers, 0 for ready values: levels
 compare only where it is equal. `flags` are of `quality.Flag`."""

@@ -19,6 +19,7 @@ _UNSURE = 0.3  # a share of sidebands that says neither race
 _CAGE_ORDERS = (0.33, 0.48)  # (1 - d/D cos a) / 2, over the proportions in which bearings are made
 _IMPACT_ORDERS = (1.7, 25.0)
 LOWEST_OUTER_ORDER = 2.4  # with 7 elements; bearings with fewer are rare
+_CANDIDATE = np.dtype([("seed", "i8"), ("hz", "f8"), ("error_hz", "f8"), ("members", "i8", HARMONICS)], align=True)
 
 
 class Family(NamedTuple):
@@ -65,11 +66,8 @@ def _amplitude(lines: np.ndarray, member: int) -> float:
 
 
 @kernel
-def _follow(
-    lines: np.ndarray, free: np.ndarray, hz: float, error_hz: float, members: np.ndarray
-) -> tuple[float, float, float]:
-    """The score, fundamental and error of the family near `hz`, counting only lines that are still free."""
-    hz, error_hz = follow_harmonics(lines, hz, error_hz, members)
+def _score(lines: np.ndarray, free: np.ndarray, members: np.ndarray) -> float:
+    """Of a family's harmonics. Those that are no longer free are struck from `members`."""
     score, count = 0.0, 0
     for number in range(HARMONICS):
         if members[number] >= 0 and free[members[number]]:
@@ -79,37 +77,48 @@ def _follow(
             members[number] = -1
     # With only faint first and third harmonics, it is the family of twice the frequency.
     first, second, third = _amplitude(lines, members[0]), _amplitude(lines, members[1]), _amplitude(lines, members[2])
-    return score if count >= 2 and 3 * max(first, third) > second else 0.0, hz, error_hz
+    return score if count >= 2 and 3 * max(first, third) > second else 0.0
+
+
+@kernel
+def _candidates(lines: np.ndarray, free: np.ndarray, shaft_hz: float) -> np.ndarray:
+    """A `_CANDIDATE` for each family that a free line could begin."""
+    candidates, count = np.empty(2 * len(lines), _CANDIDATE), 0
+    for seed in range(len(lines)):
+        line = lines[seed]
+        if line.prominence < _LEAST_SEED or not free[seed]:
+            continue
+        for harmonic in (1, 2):  # the first may be lost beside an order of the shaft
+            order = line.hz / harmonic / shaft_hz
+            if _IMPACT_ORDERS[0] <= order <= _IMPACT_ORDERS[1] or _CAGE_ORDERS[0] <= order <= _CAGE_ORDERS[1]:
+                each, count = candidates[count], count + 1
+                hz, error_hz = follow_harmonics(lines, line.hz / harmonic, line.error_hz / harmonic, each.members[:])
+                each.seed, each.hz, each.error_hz = seed, hz, error_hz
+    return candidates[:count]
 
 
 @kernel
 def _best_family(
-    lines: np.ndarray, free: np.ndarray, shaft_hz: float, members: np.ndarray
+    lines: np.ndarray, free: np.ndarray, candidates: np.ndarray, shaft_hz: float, members: np.ndarray
 ) -> tuple[float, float, float]:
+    """Its score, fundamental and error, counting only lines that are still free."""
     best, best_hz, best_error = 0.0, 0.0, 0.0
-    for seed in range(len(lines)):
-        if lines[seed].prominence < _LEAST_SEED:
-            continue
-        for harmonic in (1, 2):  # the first may be lost beside an order of the shaft
-            order = lines[seed].hz / harmonic / shaft_hz
-            if free[seed] and (
-                _IMPACT_ORDERS[0] <= order <= _IMPACT_ORDERS[1] or _CAGE_ORDERS[0] <= order <= _CAGE_ORDERS[1]
-            ):
-                score, hz, error_hz = _follow(
-                    lines, free, lines[seed].hz / harmonic, lines[seed].error_hz / harmonic, members
-                )
-                if score > best:
-                    best, best_hz, best_error = score, hz, error_hz
+    for each in candidates:
+        score = _score(lines, free, each.members[:]) if free[each.seed] else 0.0
+        if score > best:
+            best, best_hz, best_error = score, each.hz, each.error_hz
     if best < _LEAST_SCORE:
         return 0.0, 0.0, 0.0
     # Every second or third harmonic of a long family may outscore its first five.
     for divisor in (3, 2):
-        score, hz, error_hz = _follow(lines, free, best_hz / divisor, best_error / divisor, members)
+        hz, error_hz = follow_harmonics(lines, best_hz / divisor, best_error / divisor, members)
+        score = _score(lines, free, members)
         first, shared, own = members[0], members[divisor - 1], members[4 - divisor]
         whole = min(first, shared, own) >= 0 and 3 * lines[first].amplitude > lines[shared].amplitude
         if whole and hz >= LOWEST_OUTER_ORDER * shaft_hz and score > best / 2:
             return max(score, best), hz, error_hz
-    return _follow(lines, free, best_hz, best_error, members)
+    hz, error_hz = follow_harmonics(lines, best_hz, best_error, members)
+    return _score(lines, free, members), hz, error_hz
 
 
 @kernel
@@ -132,8 +141,9 @@ def _families(
     """A row of `Family`'s fields for each."""
     found, members = np.zeros((_MOST_FAMILIES, 9)), np.empty(HARMONICS, np.int64)
     others, free = sources == OTHER, sources == OTHER
+    candidates = _candidates(lines, free, shaft_hz)
     for number in range(_MOST_FAMILIES):
-        score, hz, error_hz = _best_family(lines, free, shaft_hz, members)
+        score, hz, error_hz = _best_family(lines, free, candidates, shaft_hz, members)
         if score < _LEAST_SCORE:
             return found[:number]
         count, amplitude, prominence, velocity = 0.0, 0.0, 0.0, 0.0

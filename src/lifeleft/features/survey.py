@@ -214,7 +214,7 @@ def _bands(number: int, survey: Survey, channel: _Channel, thorough: bool) -> li
         return []
     fft = channel.fft
     if channel.spectrum:  # a loud gear would drown a bearing's impacts, and beat with its own sidebands
-        fft = _cut_down(fft, channel.spectrum.power, survey.remainders[channel.place, channel.name])
+        _cut_down(fft, channel.spectrum.power, survey.remainders[channel.place, channel.name])
     top, narrowest = len(fft) - 1, max(32, int(_NARROWEST_ORDERS * survey.shaft.hz / channel.step_hz))
     edges = [(first, end) for first, end in ((top // 4, top), (top // 16, top // 4)) if end - first >= narrowest]
     if thorough:
@@ -223,12 +223,10 @@ def _bands(number: int, survey: Survey, channel: _Channel, thorough: bool) -> li
 
 
 @kernel
-def _cut_down(fft: np.ndarray, power: np.ndarray, remainder: np.ndarray) -> np.ndarray:
-    cut = fft.copy()
-    for k in range(len(cut)):
+def _cut_down(fft: np.ndarray, power: np.ndarray, remainder: np.ndarray) -> None:
+    for k in range(len(fft)):
         if remainder[k] < power[k]:
-            cut[k] *= np.sqrt(remainder[k] / power[k])
-    return cut
+            fft[k] *= np.sqrt(remainder[k] / power[k])
 
 
 def _finished(survey: Survey, channels: Sequence[_Channel]) -> Survey:
