@@ -139,6 +139,10 @@ def _families(
     lines: np.ndarray, sources: np.ndarray, shaft_hz: float, shaft_error_hz: float, gain: float
 ) -> np.ndarray:
     """A row of `Family`'s fields for each."""
+    end = len(lines)
+    while end and lines[end - 1].hz >= HARMONICS * _IMPACT_ORDERS[1] * shaft_hz:
+        end -= 1
+    lines, sources = lines[:end], sources[:end]
     found, members = np.zeros((_MOST_FAMILIES, 9)), np.empty(HARMONICS, np.int64)
     others, free = sources == OTHER, sources == OTHER
     candidates = _candidates(lines, free, shaft_hz)
@@ -160,6 +164,8 @@ def _families(
         cage *= gain
         for column, value in enumerate((hz, score, count, amplitude, prominence, velocity, turn, cage, cage_hz)):
             found[number, column] = value
+        if number == _MOST_FAMILIES - 1:
+            break
         # Its further harmonics and its sidebands would otherwise be found as families of their own.
         sides, spacing_hz = (3, cage_hz) if cage > turn else (4, shaft_hz) if turn else (0, 0.0)
         orders, sides = (3 * HARMONICS, sides) if hz > shaft_hz else (HARMONICS, 0)
@@ -180,8 +186,7 @@ def find_families(spectrum: LineSpectrum, sources: np.ndarray, shaft: Shaft, *, 
     lines, step_hz = spectrum.lines, spectrum.step_hz
     if len(lines) < 2:
         return []
-    lines = lines[: lines["hz"].searchsorted(HARMONICS * _IMPACT_ORDERS[1] * shaft.hz)]
     # A given speed that nothing confirms still says roughly where sidebands lie.
     error_hz = shaft.error_hz if shaft.confirmed else SPEED_TOLERANCE * shaft.hz
-    rows = _families(lines, sources[: len(lines)], shaft.hz, error_hz, 1.0 if squared else _SQUARING)
-    return [Family._make([*row, step_hz]) for row in rows.tolist()]
+    rows = _families(lines, sources, shaft.hz, error_hz, 1.0 if squared else _SQUARING)
+    return [Family(*row, step_hz) for row in rows.tolist()]

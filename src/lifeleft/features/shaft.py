@@ -42,8 +42,8 @@ def given_shaft(nominal_hz: float) -> Shaft:
 def find_shaft(spectra: Sequence[LineSpectrum], nominal_hz: float) -> Shaft:
     """The speed within `SPEED_TOLERANCE` of the nominal one whose harmonics stand out most in all the spectra."""
     lines = np.frombuffer(b"".join([each.lines.tobytes() for each in spectra]), LINE)  # concatenate is slow on records
-    lines = lines[lines["hz"].argsort()]
-    return Shaft(*_best_speed(lines[_telling(lines, nominal_hz)], nominal_hz))
+    lines = lines.take(lines["hz"].argsort())  # and so is indexing
+    return Shaft(*_best_speed(lines.compress(_telling(lines, nominal_hz)), nominal_hz))
 
 
 @inlined

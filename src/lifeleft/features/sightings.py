@@ -80,20 +80,21 @@ def sightings(found: Survey, orders: Mapping[str, float]) -> list[Sighting]:
     seen: list[Sighting] = []
     leaders: list[Sighting] = []
     for family, view, direct in everywhere:
-        if direct and family.velocity < _FAINTEST_MM_S:
+        hz = family.hz
+        if direct and (family.velocity < _FAINTEST_MM_S or hz < shaft.hz):
             continue
-        alike = [each for each in plain if abs(each.family.hz / family.hz - 1) < _SAME]
         # A family is named where it shows best, and has that name wherever else it shows.
-        leader = next((each for each in leaders if abs(each.family.hz / family.hz - 1) < _SAME), None)
+        leader = next((each for each in leaders if abs(each.family.hz / hz - 1) < _SAME), None)
+        if not leader and any(e.strength >= CLEAR / 2 and _stems_from(family, e.family, shaft) for e in leaders):
+            continue
+        alike = [each for each in plain if abs(each.family.hz / hz - 1) < _SAME]
         if leader:
             part = leader.part
-        elif any(each.strength >= CLEAR / 2 and _stems_from(family, each.family, shaft) for each in leaders):
-            continue
         else:
             deepest = max([family.turn_sidebands, *(e.family.turn_sidebands for e in alike if e.direct == direct)])
             pooled = family._replace(turn_sidebands=deepest) if deepest > family.cage_sidebands else family
             part = matching_part(pooled, shaft, orders) if orders else probable_part(pooled, shaft, cage)
-        if family.hz < shaft.hz and (direct or part != "cage"):
+        if hz < shaft.hz and part != "cage":
             continue  # a belt, or a slower shaft
         seconded = any((each.direct, each.view.channel) != (direct, view.channel) for each in alike)
         strength = min(family.score * (_SECONDED if seconded else 1), CLEAR * _size(part, family, view, direct, shaft))
@@ -107,11 +108,13 @@ def sightings(found: Survey, orders: Mapping[str, float]) -> list[Sighting]:
 def _size(part: str, family: Family, view: View, direct: bool, shaft: Shaft) -> float:
     """As a multiple of the most that a sound bearing gives."""
     if direct:
+        if family.harmonics < 3:
+            return 0.0
         lines = view.spectrum.lines
         once = line_at(lines, shaft.hz, shaft.error_hz, shaft.hz) if shaft.confirmed else -1
         once_mm_s = lines["amplitude"][once] * MM_S_PER_G_HZ / shaft.hz if once >= 0 else np.inf
         sound_mm_s = min(max(_SOUND_SHARE * once_mm_s, _SOUND_MM_S[0]), _SOUND_MM_S[1])
-        return family.velocity / sound_mm_s if family.harmonics >= 3 else 0.0
+        return family.velocity / sound_mm_s
     if part == UNNAMED and family.turn_sidebands >= _FAINT:  # it may be the inner race's
         part = "inner_race"
     return family.amplitude / _LEAST_DEPTH.get(part, _USUAL_LEAST_DEPTH) / (1 if view.broad else _NARROW_BAND)

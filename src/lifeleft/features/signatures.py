@@ -1,6 +1,7 @@
 """The indicators from a recording's spectrum: the velocity, the machine's orders and a bearing's families."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,6 +22,21 @@ SHORTEST_FOR_VELOCITY_S = 0.15
 
 _LOWEST_RINGING_HZ = 400
 _MATTERS = 0.1  # of a level's power; machine lines with less, leakage and all, leave the level as it is
+
+
+@lru_cache(maxsize=256)
+def _order_indicators(channel: str) -> list[Indicator]:
+    return [
+        Indicator(Quantity.ACCELERATION, name, channel, "g")
+        if "mesh" in name
+        else Indicator(Quantity.VELOCITY, name, channel, "mm/s")
+        for name in ORDERS
+    ]
+
+
+@lru_cache(maxsize=256)
+def _family_indicators(channel: str) -> dict[str, Indicator]:
+    return {part: Indicator(Quantity.ENVELOPE, part, channel) for part in FAMILIES}
 
 
 def line_indicators(
@@ -60,14 +76,20 @@ def velocity_levels(signals: Sequence[Signal], found: Survey) -> Values:
             used = used_part(signal)
             rows, step_hz = centred_fft(used), signal.rate_hz / used.shape[1]
             powers = [hann_power(row[: int(ISO_BAND_HZ[1] / step_hz) + 2]) for row in rows]
-        bins = np.arange(
-            max(2, round(ISO_BAND_HZ[0] / step_hz)), min(int(ISO_BAND_HZ[1] / step_hz) + 1, len(powers[0]))
-        )
-        for channel, power in zip(signal.channels, powers, strict=True):
-            if len(bins):
-                rms = np.sqrt((power[bins] / bins**2).sum() / HANN_BANDWIDTH) * MM_S_PER_G_HZ / step_hz
-                values[Indicator(Quantity.VELOCITY, "rms", channel, "mm/s")] = rms
+        first, end = max(2, round(ISO_BAND_HZ[0] / step_hz)), min(int(ISO_BAND_HZ[1] / step_hz) + 1, len(powers[0]))
+        for channel, power in zip(signal.channels, powers, strict=True) if first < end else ():
+            rms = _integrated_rms(power, first, end) * MM_S_PER_G_HZ / step_hz
+            values[Indicator(Quantity.VELOCITY, "rms", channel, "mm/s")] = rms
     return values
+
+
+@kernel
+def _integrated_rms(power: np.ndarray, first: int, end: int) -> float:
+    """Of those bins, each divided by its number."""
+    total = 0.0
+    for k in range(first, end):
+        total += power[k] / (k * k)
+    return np.sqrt(total / HANN_BANDWIDTH)
 
 
 def _haystack(power: np.ndarray, step_hz: float) -> float:
@@ -91,9 +113,7 @@ def machine_levels(found: Survey) -> Values:
     shaft = found.shaft
     for view in found.direct.values() if shaft.confirmed else ():
         levels = order_levels(view.spectrum.lines, view.sources, shaft.hz, shaft.error_hz)
-        for name, level in zip(ORDERS, levels.tolist(), strict=True):
-            quantity, unit = (Quantity.ACCELERATION, "g") if "mesh" in name else (Quantity.VELOCITY, "mm/s")
-            values[Indicator(quantity, name, view.channel, unit)] = level
+        values.update(zip(_order_indicators(view.channel), levels.tolist(), strict=True))
     for view in found.envelopes if shaft.confirmed else ():
         knocks = Indicator(Quantity.ENVELOPE, "1x", view.channel)
         values[knocks] = max(values.get(knocks, 0.0), _depth_at_1x(view, shaft))
@@ -108,10 +128,10 @@ def _depth_at_1x(view: View, shaft: Shaft) -> float:
 def family_strengths(found: Survey, seen: Sequence[Sighting]) -> Values:
     """The strength of each of `FAMILIES` in each channel, and the frequency of the strongest."""
     channels = dict.fromkeys(view.channel for view in (*found.envelopes, *found.direct.values()))
-    values = {Indicator(Quantity.ENVELOPE, part, channel): 0.0 for channel in channels for part in FAMILIES}
+    values = {indicator: 0.0 for channel in channels for indicator in _family_indicators(channel).values()}
     for each in sorted(seen, key=lambda each: each.strength):
         strength = min(each.strength, 0.9 * CLEAR) if each.doubtful else each.strength
-        indicator = Indicator(Quantity.ENVELOPE, each.part, each.view.channel)
+        indicator = _family_indicators(each.view.channel)[each.part]
         values[indicator] = max(values[indicator], strength)
         if strength >= CLEAR:
             values[FAMILY_HZ] = each.family.hz

@@ -224,9 +224,11 @@ def _bands(number: int, survey: Survey, channel: _Channel, thorough: bool) -> li
 
 @kernel
 def _cut_down(fft: np.ndarray, power: np.ndarray, remainder: np.ndarray) -> None:
+    parts = fft.view(np.float32)
     for k in range(len(fft)):
-        if remainder[k] < power[k]:
-            fft[k] *= np.sqrt(remainder[k] / power[k])
+        share = np.sqrt(remainder[k] / power[k]) if remainder[k] < power[k] else np.float32(1)
+        parts[2 * k] *= share
+        parts[2 * k + 1] *= share
 
 
 def _finished(survey: Survey, channels: Sequence[_Channel]) -> Survey:
