@@ -90,6 +90,23 @@ class Geometry:
         }
 
     def fault_frequencies_hz(self, rpm: float) -> dict[str, float]:
+        """How often a defect on each part strikes.
+
+        Parameters
+        ----------
+        rpm : float
+            The speed of the shaft.
+
+        Returns
+        -------
+        dict of str to float
+            In Hz, by part.
+
+        Examples
+        --------
+        >>> round(Geometry(9, 7.94, 39.04).fault_frequencies_hz(1797)["outer_race"], 1)
+        107.4
+        """
         return {part: order * rpm / 60 for part, order in self.orders.items()}
 
 

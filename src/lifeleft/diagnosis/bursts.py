@@ -10,12 +10,12 @@ import numpy as np
 
 from lifeleft.data.indicators import PARTS
 from lifeleft.data.signals import Waveform
-from lifeleft.dsp.demodulation import modulation_spectrum, squared_envelope
+from lifeleft.dsp.demodulation import centred_fft, modulation_spectrum, squared_envelope
 from lifeleft.features.families import Family
 from lifeleft.features.shaft import SPEED_TOLERANCE, Shaft
 from lifeleft.features.sightings import CLEAR, SLIP, Sighting
 from lifeleft.features.spectra import LineSpectrum
-from lifeleft.features.survey import View, centred_fft, used_part
+from lifeleft.features.survey import View, used_part
 
 # A hump's reach to each side, and that of its surroundings, as shares of the fault frequency: for long bursts, and for
 # those that last only a pass through the load zone.

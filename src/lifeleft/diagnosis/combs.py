@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifeleft.dsp.demodulation import band_kurtosis
+from lifeleft.dsp.kurtosis import band_kurtosis
 from lifeleft.features.families import HARMONICS
 from lifeleft.features.sightings import Sighting
 from lifeleft.features.survey import View

@@ -9,6 +9,7 @@ from .entropy import permutation_entropy as permutation_entropy
 from .envelopes import envelope as envelope
 from .envelopes import envelope_entropy as envelope_entropy
 from .envelopes import envelope_spectrum as envelope_spectrum
+from .kurtosis import spectral_kurtosis as spectral_kurtosis
 from .orders import order_track as order_track
 from .orders import tachometer_pulses as tachometer_pulses
 from .orders import turns_from_pulses as turns_from_pulses
@@ -20,7 +21,6 @@ from .signals import windows as windows
 from .speed import turns_from_signal as turns_from_signal
 from .statistics import FEATURE_NAMES as FEATURE_NAMES
 from .statistics import mixed_features as mixed_features
-from .statistics import spectral_kurtosis as spectral_kurtosis
 from .variational import VMDResult as VMDResult
 from .variational import vmd as vmd
 from .wavelets import inverse_tqwt as inverse_tqwt

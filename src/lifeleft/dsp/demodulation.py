@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-_STRETCHES = 8
+from lifeleft.dsp.kurtosis import band_kurtosis
 
 
 @lru_cache(maxsize=256)
@@ -12,6 +12,13 @@ def quick_length(most: int) -> int:
     """The longest FFT of at most `most` points with no prime factor above 5."""
     odd = [3**threes * 5**fives for threes in range(5) for fives in range(5)]
     return max(factor << (most // factor).bit_length() - 1 for factor in odd if factor <= most)
+
+
+def centred_fft(rows: np.ndarray) -> np.ndarray:
+    """Over their length, and without their means. Every envelope spectrum is this, of one envelope or another."""
+    spectra = np.fft.rfft(rows, norm="forward")
+    spectra[..., 0] = 0
+    return spectra
 
 
 def squared_envelope(band: np.ndarray) -> np.ndarray:
@@ -29,21 +36,12 @@ def modulation_spectrum(squared: np.ndarray) -> np.ndarray:
     """
     sample = np.sort(squared[..., :: max(1, squared.shape[-1] // 1000) | 1])
     limit = 2 * sample[..., int(0.97 * sample.shape[-1]), None]  # a lone spike would raise the whole floor
-    spectra = np.fft.rfft(np.minimum(squared, limit), norm="forward")
-    mean = spectra[..., :1].real - spectra[..., 1:2].real  # under the taper too, since filtering disturbs the ends
-    spectra[..., 0] = 0
+    clipped = np.minimum(squared, limit)
+    spectra = centred_fft(clipped)
+    # Under the taper too, since filtering disturbs the ends.
+    mean = clipped.mean(axis=-1, keepdims=True) - spectra[..., 1:2].real
     spectra.view(mean.dtype)[...] *= 2**0.5 / np.maximum(mean, 1e-30)
     return spectra
-
-
-def band_kurtosis(squared: np.ndarray) -> np.ndarray:
-    """The spectral kurtosis of bands, from their squared envelopes: mean(e^2) / mean(e)^2 - 2, which is 0 for noise.
-
-    It is the median over several stretches, so that a lone spike does not count.
-    """
-    count = min(_STRETCHES, max(1, squared.shape[-1] // 64))
-    parts = squared[..., : squared.shape[-1] // count * count].reshape(*squared.shape[:-1], count, -1)
-    return np.median((parts**2).mean(axis=-1) / np.maximum(parts.mean(axis=-1) ** 2, 1e-30), axis=-1) - 2
 
 
 def impulsive_bands(spectrum: np.ndarray, narrowest: int, count: int) -> list[tuple[int, int]]:

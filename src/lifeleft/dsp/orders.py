@@ -16,6 +16,15 @@ def tachometer_pulses(x: ArrayLike, *, rate_hz: float) -> np.ndarray:
 
     It must fall to a quarter of the range between pulses, so that noise on an edge counts once.
 
+    Parameters
+    ----------
+    x : array_like, shape (time,)
+        The tachometer's signal.
+    rate_hz : float
+        Its sample rate.
+
+    Examples
+    --------
     >>> tachometer_pulses([0, 0, 4, 0, 0, 0, 4, 0], rate_hz=10)
     array([0.15, 0.55])
     """
@@ -34,6 +43,19 @@ def turns_from_pulses(pulses_s: ArrayLike, *, samples: int, rate_hz: float, per_
 
     A missed pulse is made good, and the jitter of the pulses is smoothed away.
 
+    Parameters
+    ----------
+    pulses_s : array_like
+        At least three rising times, counted from the first sample.
+    samples : int
+        The length of the recording.
+    rate_hz : float
+        Its sample rate.
+    per_turn : int
+        How many pulses a turn of the shaft gives.
+
+    Examples
+    --------
     >>> turns_from_pulses([0.0, 0.5, 1.0], samples=4, rate_hz=4).round(6)
     array([0. , 0.5, 1. , 1.5])
     """
@@ -59,19 +81,23 @@ def turns_from_pulses(pulses_s: ArrayLike, *, samples: int, rate_hz: float, per_
 
 
 def order_track(x: ArrayLike, turns: ArrayLike, *, samples: int | None = None) -> tuple[np.ndarray, float]:
-    """Resample signals, shaped (..., sample), at even steps of the shaft's angle.
+    """Resample signals at even steps of the shaft's angle.
 
     Parameters
     ----------
-    turns
+    x : array_like, shape (..., time)
+        The signals.
+    turns : array_like, shape (time,)
         The angle at each sample, from `turns_from_pulses` or `turns_from_signal`.
-    samples
+    samples : int, optional
         Of the result; by default as many as `x` has.
 
     Returns
     -------
     The signals, and their samples a turn. With that as `rate_hz`, any spectrum of them is in orders.
 
+    Examples
+    --------
     >>> t = np.arange(4000) / 1000
     >>> turns = 20 * t + t**2
     >>> tracked, per_turn = order_track(np.sin(2 * np.pi * 3 * turns), turns)

@@ -31,11 +31,15 @@ def turns_from_signal(x: ArrayLike, *, rate_hz: float, rpm: float) -> np.ndarray
 
     Parameters
     ----------
-    x
-        Shaped (sample) or (channel, sample).
-    rpm
+    x : array_like, shape (time,) or (channel, time)
+        The vibration.
+    rate_hz : float
+        Its sample rate.
+    rpm : float
         A speed that the shaft has at some time in the recording, to within 6%.
 
+    Examples
+    --------
     >>> t = np.arange(8192) / 4096
     >>> noise = np.random.default_rng(0).normal(size=8192)
     >>> x = noise + sum(np.sin(2 * np.pi * order * (20 * t + 1.5 * t**2)) for order in (1, 2, 3))

@@ -5,6 +5,7 @@ import scipy.fft
 from numpy.typing import ArrayLike
 
 from lifeleft.dsp.envelopes import shannon
+from lifeleft.dsp.kurtosis import frame_kurtosis
 from lifeleft.dsp.signals import as_signal
 from lifeleft.errors import InputError
 from lifeleft.jit import kernel
@@ -85,41 +86,8 @@ def mixed_features(
         eigenvalues = np.linalg.eigvalsh(grams)
         into[:, 23] = shannon(np.sqrt(np.where(eigenvalues > 1e-14 * eigenvalues[:, -1:], eigenvalues, 0)))
         into[:, 24] = shannon(np.add.reduceat(power, band_starts, axis=-1))
-        _describe(_spectral_kurtosis(centred, min(frame, samples), hop)[:, 2:-2].copy(), into[:, 25:])
+        _describe(frame_kurtosis(centred, min(frame, samples), hop)[:, 2:-2].copy(), into[:, 25:])
     return out.reshape(*signal.shape[:-1], len(FEATURE_NAMES))
-
-
-def spectral_kurtosis(x: ArrayLike, *, frame: int = 128, hop: int = 32) -> np.ndarray:
-    """Antoni's spectral kurtosis over Hann frames, shaped (..., frame // 2 + 1): 0 for noise, -1 for a tone."""
-    signal = as_signal(x, min_samples=frame)
-    if frame < 2 or hop < 1:
-        raise InputError("frame must be at least 2 and hop at least 1")
-    rows = signal.reshape(-1, signal.shape[-1])
-    peak = np.abs(rows).max(axis=-1, keepdims=True)
-    return _spectral_kurtosis(rows / np.where(peak > 0, peak, 1), frame, hop).reshape(*signal.shape[:-1], -1)
-
-
-def _spectral_kurtosis(rows: np.ndarray, frame: int, hop: int) -> np.ndarray:
-    taper = np.hanning(frame + 1)[:-1].astype(rows.dtype)
-    frames = np.lib.stride_tricks.sliding_window_view(rows, frame, axis=-1)[:, ::hop] * taper
-    return _kurtosis_over_frames(scipy.fft.rfft(frames).view(rows.dtype))
-
-
-@kernel
-def _kurtosis_over_frames(spectra: np.ndarray) -> np.ndarray:
-    count, frames, bins = spectra.shape[0], spectra.shape[1], spectra.shape[2] // 2
-    out = np.zeros((count, bins))
-    for row in range(count):
-        second, fourth = np.zeros(bins), np.zeros(bins)
-        for t in range(frames):
-            frame = spectra[row, t]
-            for k in range(bins):
-                power = np.float64(frame[2 * k] * frame[2 * k] + frame[2 * k + 1] * frame[2 * k + 1])
-                second[k] += power
-                fourth[k] += power * power
-        for k in range(bins):
-            out[row, k] = frames * fourth[k] / second[k] ** 2 - 2 if second[k] > 0 else 0.0
-    return out
 
 
 @kernel

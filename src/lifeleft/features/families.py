@@ -189,4 +189,4 @@ def find_families(spectrum: LineSpectrum, sources: np.ndarray, shaft: Shaft, *, 
     # A given speed that nothing confirms still says roughly where sidebands lie.
     error_hz = shaft.error_hz if shaft.confirmed else SPEED_TOLERANCE * shaft.hz
     rows = _families(lines, sources, shaft.hz, error_hz, 1.0 if squared else _SQUARING)
-    return [Family(*row, step_hz) for row in rows.tolist()]
+    return [Family._make([*row, step_hz]) for row in rows.tolist()]

@@ -7,12 +7,13 @@ import numpy as np
 
 from lifeleft.data.indicators import BANDS, FAMILIES, ORDERS, Indicator, Quantity
 from lifeleft.data.signals import Signal, Spectrum, Waveform
+from lifeleft.dsp.demodulation import centred_fft
 from lifeleft.dsp.lines import HANN_BANDWIDTH, hann_power, line_at
 from lifeleft.features.levels import ISO_BAND_HZ
 from lifeleft.features.shaft import Shaft, order_levels
 from lifeleft.features.sightings import CLEAR, Sighting, sightings
 from lifeleft.features.spectra import MM_S_PER_G_HZ
-from lifeleft.features.survey import Survey, View, by_tachometer, centred_fft, surveys, used_part
+from lifeleft.features.survey import Survey, View, by_tachometer, surveys, used_part
 from lifeleft.jit import kernel
 
 Values = dict[Indicator, float]

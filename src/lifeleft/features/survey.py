@@ -8,7 +8,7 @@ import numpy as np
 
 from lifeleft.data.indicators import Quantity
 from lifeleft.data.signals import Signal, Spectrum, Waveform
-from lifeleft.dsp.demodulation import impulsive_bands, modulation_spectrum, quick_length, squared_envelope
+from lifeleft.dsp.demodulation import centred_fft, impulsive_bands, modulation_spectrum, quick_length, squared_envelope
 from lifeleft.dsp.lines import hann_power
 from lifeleft.dsp.orders import order_track, turns_from_pulses
 from lifeleft.features.shaft import (
@@ -98,13 +98,6 @@ def used_part(waveform: Waveform, turn_hz: float = np.nan) -> np.ndarray:
     """Its first `MOST_TURNS` turns, but at least a second, cut to a length whose FFT is quick."""
     most = int(max(MOST_TURNS / turn_hz, 1) * waveform.rate_hz) if turn_hz > 0 else waveform.values.shape[1]
     return waveform.values[:, : quick_length(max(16, min(waveform.values.shape[1], most)))]
-
-
-def centred_fft(rows: np.ndarray) -> np.ndarray:
-    """Over their length, and without their means."""
-    spectra = np.fft.rfft(rows, norm="forward")
-    spectra[..., 0] = 0
-    return spectra
 
 
 @dataclass

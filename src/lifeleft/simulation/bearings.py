@@ -67,9 +67,41 @@ def simulate(
 ) -> History:
     """A life that ends in failure, or with `fault=None` a healthy one that is still running.
 
-    Noise and shaft harmonics scale with the speed, which wanders by the share `speed_wander`. From the share
-    `onset` of the life, impacts at the fault frequency, with slip, ring a resonance and grow exponentially, and
-    the noise rises as the damage spreads. The seed draws the length, onset, resonance and levels.
+    Noise and shaft harmonics scale with the speed. From the onset, impacts at the fault frequency, with slip, ring a
+    resonance and grow exponentially, and the noise rises as the damage spreads.
+
+    Parameters
+    ----------
+    seed : int
+        Draws the length, onset, resonance and levels.
+    recordings : int, optional
+        How many; by default about 150.
+    onset : float, optional
+        The share of the life after which the damage begins; by default from 0.55 to 0.8.
+    fault : {"outer_race", "inner_race", "rolling_element", "cage"} or None
+        The part that fails.
+    rpm : float
+        The mean speed of the shaft.
+    speed_wander : float
+        The share by which the speed wanders from one recording to another.
+    rate_hz : float
+        The sample rate.
+    samples, channels : int
+        Of each recording.
+    interval_s : float
+        The time between recordings.
+    geometry : Geometry
+        Sets the fault frequency; by default a 6205's.
+
+    Returns
+    -------
+    History
+
+    Examples
+    --------
+    >>> life = simulate(0, recordings=40)
+    >>> len(life), life.outcome
+    (40, 'failed')
     """
     if fault not in (None, *geometry.orders):
         raise InputError(f"the fault is None or one of {', '.join(geometry.orders)}, not {fault!r}")

@@ -31,6 +31,21 @@ def diagnose(history: History) -> Diagnosis:
 
     It takes the speed, to within 5%. Without the bearing's geometry or orders, the part is the probable one. A history
     is judged by its latest five usable recordings, and the machine also by what has risen since its first three.
+
+    Parameters
+    ----------
+    history : History
+        One recording or many, from `read`.
+
+    Returns
+    -------
+    Diagnosis
+
+    Examples
+    --------
+    >>> import lifeleft
+    >>> lifeleft.diagnose(lifeleft.simulate(0, recordings=40, fault="inner_race")).fault
+    'inner_race'
     """
     if not history.sources:
         raise InputError(f"{history.name} is a feature table, and a diagnosis needs waveforms or spectra")
