@@ -14,7 +14,12 @@ from lifeleft.reading.recordings import FileSource
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None, "worker_dashboard_address": None}
+    options = {
+        "host": "127.0.0.1",
+        "scheduler_port": 0,
+        "dashboard_address": "127.0.0.1:0",
+        "worker_dashboard_address": None,
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as started:
         yield started
 
@@ -47,7 +52,7 @@ def test_folds_and_seeds_survive_a_killed_worker(cluster, fleet, monkeypatch):
 
 
 def test_a_lost_scheduler_is_an_error_of_ours():
-    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None, "processes": False}
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0", "processes": False}
     with (
         LocalCluster(n_workers=0, protocol="tcp", **options) as own,
         lifeleft.using(cluster=own.scheduler_address),

@@ -79,7 +79,7 @@ def test_the_commands_that_need_other_data_parse(page):
 
 def test_the_links_lead_somewhere():
     for page, text in PAGES.items():
-        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+        for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
             target = (page.parent / file).resolve() if file else page
             assert target.exists(), f"{page.name}: {file}"
             if anchor:

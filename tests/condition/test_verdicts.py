@@ -10,6 +10,7 @@ import pytest
 import lifeleft
 from lifeleft.data.events import split
 from lifeleft.data.history import Asset, Event
+from lifeleft.simulation.bearings import write_simulated
 from tests.logs import DAY, HOUR, MONTH, course, judged, log_of, steps
 
 SOUND = ["learning", "healthy"]
@@ -151,6 +152,14 @@ def test_an_event_takes_effect_at_its_time_and_not_before():
         assert judged(split(history, [Event(when_s, "replaced")])[-1]).answer.state == state
     cleared = judged(split(history, [Event(history.log["time_s"][-1] + HOUR, "cleared")])[-1]).answer
     assert (cleared.state, cleared.action, cleared.rul_s_p50) == ("healthy", "remeasure", None)
+
+
+def test_a_life_of_one_damaged_file_stops_no_other_bearing(tmp_path):
+    write_simulated(lifeleft.simulate(0, recordings=8, samples=512), tmp_path / "pump")
+    (tmp_path / "pump/0008.csv").write_text("")
+    (tmp_path / "events.csv").write_text("bearing,time,event\npump,6.5h,replaced\n")
+    answers = [each.answer for each in lifeleft.predict([*lifeleft.read_all(tmp_path), log_of(g=FAILING)])]
+    assert [(each.state, each.action) for each in answers] == [("critical", "replace"), ("unusable", "check_sensor")]
 
 
 def test_a_fleet_ranks_by_action():

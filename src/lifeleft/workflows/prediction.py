@@ -4,11 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from lifeleft import parallel, progress
 from lifeleft.data.history import History
 from lifeleft.diagnosis import FAULTS, Diagnosis
+from lifeleft.errors import DamagedFileError
+from lifeleft.features.extraction import MEASURED, Measurements
+from lifeleft.features.quality import Flag
 from lifeleft.forecast.alarm import Policy
 from lifeleft.forecast.model import Model
 from lifeleft.forecast.monitor import Monitor
@@ -58,7 +62,7 @@ def predict(
     'replace'
     """
     current = [histories] if isinstance(histories, History) else [each for each in histories if each.current]
-    judge = partial(_judged, model or Model(), Policy.parse(notice, failure_cost, horizon, limit))
+    judge = partial(_judged, model or Model(), Policy.parse(notice, failure_cost, horizon, limit), len(current) == 1)
     if len(current) < _FLEET or (model and model.network):  # the work within each bearing is spread instead
         forecasts = [judge(history) for history in current]
     else:
@@ -75,8 +79,16 @@ def _each(judge: Callable[[History], Forecast], histories: Sequence[History]) ->
     return [judge(history) for history in histories]
 
 
-def _judged(model: Model, policy: Policy, history: History) -> Forecast:
-    forecast = Monitor(model, None, policy).update(history)
+def _judged(model: Model, policy: Policy, alone: bool, history: History) -> Forecast:
+    monitor = Monitor(model, None, policy)
+    try:
+        forecast = monitor.update(history)
+    except DamagedFileError as error:  # none of its files can be read, which must not stop the fleet's other bearings
+        if alone:
+            raise
+        recordings = np.zeros(len(history), MEASURED)
+        recordings["flags"] = Flag.DAMAGED
+        forecast = monitor.advance(history, Measurements(recordings, {}, np.empty((0, 0)), (str(error),)))
     diagnosis = diagnosis_of(history, forecast.usable)
     return replace(forecast, answer=with_fault(forecast.answer, diagnosis), diagnosis=diagnosis)
 
