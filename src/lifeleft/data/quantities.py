@@ -21,29 +21,31 @@ KEYS = ("machine", "bearing", "sensor", "tag", "direction")
 ROLES = ("time", "index", "recording", "rate", "frequency", "tachometer", *KEYS, "unit", "quality", "value", "ignore")
 NAMES = (*FEATURES, "acceleration", "velocity", "envelope", *CONDITION_UNITS, *ROLES)
 
-_ID = r"( ?(id|name|no|nr|number|code|key|path|tag))?"
+_ID = r"( ?(id|(display )?name|no|nr|number|code|key|path|tag))?"
 _WHOLE_NAMES = {
-    "time": r"(t|ts|sec|secs|seconds|minutes|hours|days|ms|millis|micros|us)( (s|ms|us|min|h))?",
-    "index": r"|index|idx|samples?|n|no|nr|i|row|id|table|result|unnamed \d+|sample (no|number|index)",
+    "time": r"(t|ts|t ?stamp|sec|secs|seconds|minutes|hours|days|ms|millis|micros|us)( (s|ms|us|min|h))?",
+    "index": r"|index|idx|samples?|n|no|nr|i|row|id|table|result|unnamed \d+|(sample|line|bin) (no|number|index)",
     "recording": rf"(recording|record|snapshot|burst){_ID}",
     "machine": rf"(machine|maschine|train){_ID}",
     "bearing": rf"(bearing|asset|equipment|lager|pump|fan|motor){_ID}",
     "sensor": rf"(sensor|device|node|mote|mac|(mac )?addr(ess)?|"
-    rf"serial|dev ?eui|site|area|plant|location|position|host){_ID}",
-    "tag": rf"(tag|series|entity|metric|name|field|measurement|variable|parameter|(measur\w+ |data ?)?point|topic|"
+    rf"serial|dev ?eui|site|area|plant|(sensor )?(location|position)|host){_ID}",
+    "tag": rf"(tag|series|entity|metric|name|field|measurement|var(iable)?|parameter|(measur\w+ |data ?)?point|topic|"
     rf"item|signal|indicator|feature|quantity|messstelle|key){_ID}",
     "direction": rf"(axis|direction|orientation|channel){_ID}",
-    "unit": r"(eng(ineering)? ?)?units?( of measure(ment)?)?|uom|eu|einheit",
-    "quality": r"(data |opc )?quality( code)?",
-    "value": r"values?|val|reading|wert|messwert|(numeric|float|double) ?value",
+    "unit": r"(eng(ineering)? ?)?units?( of measure(ment)?| abbreviation| name| symbol)?|uom|eu|einheit",
+    "quality": r"(data |opc )?quality( code)?|data ?integrity|(is ?)?(good|valid|questionable)|validity",
+    "value": r"values?|val|reading|wert|messwert|(dbl|long) v|"
+    r"(num(eric)?|float|double|int(eger)?|long|var|tag|last) ?value",
     "running": r"on",
     "rate": r"(sampl\w* ?(rate|freq\w*)|fs|sr)( hz)?",
     "ignore": r"ignore|(comment|note|remark|description|operator|user|shift|batch|lot|file|firmware|uu?id|time ?zone)"
-    rf"s?{_ID}",
+    rf"s?{_ID}|(date|string) ?value",
 }
 _NEVER_VIBRATION = {
     "derived": "it is a limit, a flag or a figure worked out from others",
     "motion": "it is a displacement or rotation, not acceleration or velocity",
+    "mass": "it is a mass, whose g is grams",
 }
 _QUANTITIES = ("envelope", "velocity", "acceleration")
 _SUBJECTS = (*_QUANTITIES, "vibration", *CONDITION_UNITS, "duty", "status", "process", "tachometer", "frequency")
@@ -81,7 +83,7 @@ class Meaning(NamedTuple):
 
 def split_unit(label: str) -> tuple[str, str]:
     """A label such as "x (m/s²)" or "x [g]" as its name and unit."""
-    match = re.fullmatch(r"(.*?)[\s_]*[(\[]([^()\[\]]+)[)\]]", label.strip())
+    match = re.fullmatch(r"(.*?)[\s_]*[(\[]((?:[^()\[\]:]|\([^()]+\))+)[)\]]", label.strip())
     if match and (units.is_unit(match[2]) or "/" in match[2]):
         return match[1] or label.strip(), match[2].strip()
     return label.strip(), ""
@@ -108,6 +110,8 @@ def meaning_of(label: str, unit: str = "") -> Meaning:
         return Meaning(role, "by its name", unit)
     if not unit:
         unit = _unit_among(words)
+    elif not units.is_unit(unit) and (named_in := _unit_among(list(words_in(unit)))) and " " in unit:
+        unit = named_in if {word.sense for word in words_in(unit)} <= {"unit", *_QUANTITIES} else unit  # "VEL mm/s"
     meaning = _subject(words, unit)
     place = [word for word in words if word.sense == "unknown" and not _is_unit_letter(word, meaning.kind)]
     direction = [word.text.lower() for word in words if word.sense in ("direction", "band")]

@@ -10,7 +10,7 @@ from lifeleft.data.indicators import Quantity
 from lifeleft.errors import InputError
 
 GRAVITY = 9.80665
-_IN_G = {"g": 1, "gs": 1, "gn": 1, "mg": 1e-3, "gal": 0.01 / GRAVITY} | {
+_IN_G = {"g": 1, "gs": 1, "g-s": 1, "gn": 1, "mg": 1e-3, "gal": 0.01 / GRAVITY} | {
     f"{length}/s2": metres / GRAVITY
     for length, metres in {"m": 1, "cm": 0.01, "mm": 1e-3, "um": 1e-6, "in": 0.0254, "ft": 0.3048}.items()
 }
@@ -45,7 +45,7 @@ _CONDITIONS: dict[str, dict[str, tuple[float, float]]] = {
     "meter_s": {unit: (size, 0) for unit, size in _SECONDS.items()},
 }
 _STATISTIC = re.compile(r"(?i)(?<=.)[\s_,(-]*(?:(rms|eff)|(pk-?pk|p-?p|peak-peak)|(0-pk?|pk|peak))\)?$")
-_POWER = re.compile(r"(.+?)2(/hz)?")
+_POWER = re.compile(r"(.+?)(?:rms)?2(/hz)?")
 _OTHER_UNITS = re.compile(
     r"[mkh]?(n|pa|v|a|w|nm|bar)|newtons?|amps?|psi|[uμmc]m|in|mils?|microns?|%|pct|percent|deg|°|rad|dps|[uμm]t|m?l|"
     r"[gl]pm|m3|ppm|counts?|lsb|eu"

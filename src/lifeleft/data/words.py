@@ -30,7 +30,8 @@ _SENSES = {
     ),
     "magnitude": r"magnitude|absolute|abs|resultant|norm|vector sum|total",
     "motion": r"displacement|disp|displ|proximity|gyro|gyroscope|gyr|angular|magnetometer|magnetic|mag [xyz]|tilt|jerk",
-    "frequency": r"frequency|freq|frequenz|orders?",
+    "mass": r"weight|mass",
+    "frequency": r"frequency|frequencies|freqs?|frequenz|orders?",
     "tachometer": r"tacho?|tachometer|key phasor|trigger|pulses?|once per rev",
     "velocity": r"velocity|velo?|schwinggeschwindigkeit|geschwindigkeit|velocidad|veff",
     "acceleration": r"acceleration|accelerometer|accel|accl|acc|beschleunigung|aceleraci[oó]n|g force",
@@ -66,7 +67,8 @@ _WORD = re.compile(
 _BREAK = "\0"  # stands between two words that were run together
 _HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _HUMPED_UNIT = re.compile(r"(?<![A-Za-z])(gS?E|dB|m[VGC]|k(N|W|Pa|Hz))(?![A-Za-z])")
-_LABEL_SYNTAX = re.compile(r'\w+="|[{}"]')  # of Prometheus and Grafana: rms {sensor="pump1"}
+# Of Prometheus and Grafana, as in rms {sensor="pump1"}; Ignition's [default]Pump1; and a logger's serial number.
+_LABEL_SYNTAX = re.compile(r'\w+="|(?<=\{)\w+: |[{}"]|^\[default\]|\(LGR S/N[^)]*\)?')
 _RMS = re.compile(r"(?i)(?<!ala)(?<!fo)(?<!te)rms")
 _JOINABLE = (
     "acceleration|accelerometer|accel|acc|velocity|vel|vibration|vib|envelope|env|temperature|temp|peak|kurtosis|kurt|"
@@ -76,8 +78,10 @@ _RUN_TOGETHER = re.compile(
     rf"(?i)(?<![^\W_])(|[^\W_]*\d|[xyzhv]|n?de|motor|pump|fan|bearing|shaft)((?:{_JOINABLE})+)"
     r"(|[xyzhvc]|m?g|mms|ips|\d+)(?![^\W_])"
 )
-# The point and direction of a route, as in 2H, DEV or MOA, and the axes of a logger, as in ax.
-_POINT = re.compile(r"(?<![^\W_])(\d\d?|N?DE|[MPF][IO]B?)([HVA])(?![^\W_])")
+# The point and direction of a route, as in 2H, DEV or MOA, with what is measured, as in 2HV, 2HE3 or MOP;
+# and the axes of a logger, as in ax.
+_POINT = re.compile(r"(?<![^\W_])(\d\d?|N?DE|[MPF][IO]B?)(?:([HVA])([VA]|E\d?)?|(?<=[IO])(P))(?![^\W_])")
+_MEASURED_AT_POINT = {"V": "vel", "A": "acc", "E": "env", "P": "peakvue"}
 _AXIS = re.compile(r"(?i)(?<![^\W_])([av])(?=[xyz](?![^\W_])|rms|peak)")
 MACHINES = re.compile(
     r"(?i)(pump|fan|motor|blower|compressor|turbine|gearbox|gear|mill|conveyor|mixer|agitator|generator|handler|"
@@ -107,7 +111,7 @@ def words_in(name: str) -> tuple[Word, ...]:
     text = _AXIS.sub(lambda match: {"a": "acc", "v": "vel"}[match[1].lower()] + _BREAK, _LABEL_SYNTAX.sub("", name))
     text = _RMS.sub(rf"{_BREAK}\g<0>{_BREAK}", text)
     text = _HUMPS.sub(_BREAK, _HUMPED_UNIT.sub(lambda unit: unit[0].lower(), text))
-    text = _POINT.sub(rf"\1{_BREAK}\2", _RUN_TOGETHER.sub(_taken_apart, text))
+    text = _POINT.sub(_point_apart, _RUN_TOGETHER.sub(_taken_apart, text))
     words: list[Word] = []
     end = 0
     for match in _WORD.finditer(text):
@@ -119,6 +123,11 @@ def words_in(name: str) -> tuple[Word, ...]:
 
 def _taken_apart(match: re.Match[str]) -> str:
     return _BREAK.join([match[1], *re.findall(f"(?i){_JOINABLE}", match[2]), match[3]])
+
+
+def _point_apart(match: re.Match[str]) -> str:
+    point, direction, measured, peakvue = match.groups("")
+    return _BREAK.join([point, direction, _MEASURED_AT_POINT.get(measured[:1] or peakvue, "")])
 
 
 def _in_context(words: list[Word], number: int) -> Word:

@@ -20,6 +20,7 @@ from lifeleft.reading.trends import Trend
 
 Item = TypeVar("Item")
 
+_STEADY = ("rms", "std", "vibration")  # beside only a peak, a mean level is the better measure
 _FIRST_READINGS = 20  # units are judged by these, so that a later fault cannot pass for another unit
 _HOTTEST_C = {
     False: 250,
@@ -98,9 +99,7 @@ class Assembly:
                 trends.append(trend)
             else:
                 self._leave_out([trend], "it is empty")
-        firm = {
-            trend.meaning.quantity for trend in trends if not trend.meaning.weak and trend.meaning.kind not in SHAPES
-        }
+        firm = {trend.meaning.quantity for trend in trends if not trend.meaning.weak and trend.meaning.kind in _STEADY}
         converted = []
         for trend in trends:
             if trend.meaning.weak and not trend.meaning.declared and firm & {trend.meaning.quantity, None}:

@@ -12,7 +12,7 @@ from lifeleft.data.quantities import Meaning
 from lifeleft.data.signals import MIN_SAMPLES
 from lifeleft.data.times import CALENDAR_S
 from lifeleft.errors import InputError
-from lifeleft.reading.dates import from_local, parse_dates, zone_of
+from lifeleft.reading.dates import from_local, parse_dates, zone_in_label, zone_of
 from lifeleft.reading.formats.contents import Column
 
 Named = tuple[Column, Meaning]
@@ -38,7 +38,7 @@ def row_times(named: Sequence[Named], options: ReadOptions) -> tuple[np.ndarray,
     numbers = [(c, m) for c, m in timed if c.numeric and np.isfinite(c.values).any()]
     numbers.sort(key=lambda each: bool(each[1].place))
     numbers = numbers or [(c, m._replace(unit=m.unit or "h")) for c, m in named if m.kind == "meter_s" and c.numeric]
-    if numbers and (found := _from_numbers(numbers[0][0].values.astype(float), numbers[0][1].unit, options)):
+    if numbers and (found := from_numbers(numbers[0][0].values.astype(float), numbers[0][1].unit, options)):
         return *found, [numbers[0][0]]
     if not options.interval_s:
         cause = "there is no time column; add one, or"
@@ -60,7 +60,7 @@ def zone_in(columns: Sequence[Column], options: ReadOptions) -> str | None:
             zoned = getattr(column.values.dtype, "time_zone", None)
         else:
             zoned = zone_of(next(iter(column.values.head(64).drop_nulls()), ""), None)
-        if zoned or "UTC" in column.name.upper():
+        if zoned or zone_in_label(column.label):
             return options.timezone or "UTC"
     return options.timezone
 
@@ -95,7 +95,7 @@ def _dated(dates: list[Named], clocks: list[Column], options: ReadOptions) -> tu
         if clocks:  # a spreadsheet gives a date the time 00:00:00
             cells = cells.cast(pl.String).str.replace(r"[ T]0?0:00(:00(\.0+)?)?$", "")
             cells = cells if cells.str.contains(":").any() else cells + " " + clocks[0].values.cast(pl.String)
-        return parse_dates(cells, options.date_order, None if "UTC" in column.name.upper() else options.timezone)
+        return parse_dates(cells, options.date_order, zone_in_label(column.label) or options.timezone)
 
     best = min(map(rank, dates))
     first, *rivals = (column for column, meaning in dates if rank((column, meaning)) == best)
@@ -109,7 +109,8 @@ def _dated(dates: list[Named], clocks: list[Column], options: ReadOptions) -> tu
     return times, "calendar", [first, *clocks[:1]]
 
 
-def _from_numbers(values: np.ndarray, unit: str, options: ReadOptions) -> tuple[np.ndarray, str] | None:
+def from_numbers(values: np.ndarray, unit: str, options: ReadOptions) -> tuple[np.ndarray, str] | None:
+    """In seconds, with their clock. Those with no unit may be dates, as Unix, a spreadsheet or MATLAB counts them."""
     unit_s, first = units.in_seconds(unit), np.nanmedian(values[:64]) if np.isfinite(values[0]) else np.nanmin(values)
     for per_second in (1, 1e3, 1e6, 1e9):
         if CALENDAR_S < first / per_second < 4e9 and unit_s in (None, 1 / per_second):

@@ -12,6 +12,7 @@ from lifeleft.data.history import ColumnUse
 from lifeleft.data.indicators import Quantity
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.quantities import CONDITION_UNITS, KEYS, NAMES, Meaning, as_channel, meaning_of
+from lifeleft.data.words import is_a_bearing
 from lifeleft.errors import InputError
 from lifeleft.reading.formats.contents import Block, Column
 from lifeleft.reading.formats.layout import kind_of
@@ -19,6 +20,7 @@ from lifeleft.reading.formats.layout import kind_of
 Item = TypeVar("Item")
 
 BY_COLUMNS, BY_TAGS = "declared in columns", "declared in tags"
+_STAMP = re.compile(r"\S+[ T]\d\d?:\d\d")  # no tag is, though a row of names may begin with "Tag"
 MOST_STEADY = {Quantity.ACCELERATION: 50.0, Quantity.VELOCITY: 200.0}
 """In g and mm/s RMS. No machine begins its life above these: ISO 20816-3 has it stopped at 11 mm/s."""
 
@@ -34,6 +36,8 @@ def meanings_of(block: Block, options: ReadOptions) -> list[Meaning]:
 
 
 def _by_cells(column: Column, meaning: Meaning) -> Meaning:
+    if meaning.kind == "unit" and (column.numeric or any(map(is_a_bearing, map(str, column.values[:1])))):
+        meaning = Meaning("sensor", "it names machines, not units of measure")
     if column.numeric:
         counts = meaning.kind in (*KEYS, "recording", "rate")
         if counts and (column.stacked or (np.nan_to_num(column.values[:256]) % 1).any()):
@@ -45,12 +49,12 @@ def _by_cells(column: Column, meaning: Meaning) -> Meaning:
     first = first if first is not None else next(iter(column.values.drop_nulls().head(1)), "")
     if meaning.kind == "time":
         return meaning
-    if column.values.dtype.is_temporal() or (meaning.kind not in KEYS and _is_date(first)):
+    if column.values.dtype.is_temporal() or (is_date(first) and (meaning.kind not in KEYS or _STAMP.match(first))):
         return Meaning("time", "it holds dates", place=meaning.place, weak=True)
     return meaning
 
 
-def _is_date(cell: str) -> bool:
+def is_date(cell: str) -> bool:
     """The tag 10-PT-101 has the shape of one too."""
     return kind_of(cell.strip()) == "date" and bool(re.search(r"\d:\d\d|^[\d\W]+$|(19|20)\d\d|\d-[A-Z][a-z]{2}-", cell))
 

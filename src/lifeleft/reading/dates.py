@@ -22,9 +22,10 @@ _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST"
     "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "MDT": -6, "PST": -8, "PDT": -7,
 }  # fmt: skip
 _ZONE_NAME = "|".join(_ZONE_HOURS)
+_OFFSET = r"(?: ?([-+])(\d\d?):?(\d\d)?)?"
 _ZONE = (
     r"(?i)^(\S+ \d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?)"
-    rf" ?({_ZONE_NAME})?(?: ?([-+])(\d\d?):?(\d\d)?)?(?: [A-Z]{{3,4}})?$"
+    rf" ?({_ZONE_NAME})?{_OFFSET}(?: [A-Z]{{3,4}}| \(.*\)|\[.*\])?$"
 )
 
 _CLOCK_IN_NAME = (
@@ -61,9 +62,12 @@ def _any_spelling(cells: pl.Series, date_order: str | None, timezone: str | None
         cells.str.strip_chars(" '\t")
         .str.replace_all("[\u00a0\u202f]", " ")
         .str.replace(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "")
+        .str.replace(r"^([A-Za-z]{3} +\d\d?) (\d\d:.*) (\d{4})$", "${1} ${3} ${2}")
         .str.replace(r"^(\w+?)(?:st|nd|th)?[-/. ]+(\w+?)(?:st|nd|th)?[-/., ]+(\d+)(?:[T_,]|\b)\s*", "${1}-${2}-${3} ")
         .str.replace(r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)", "${1} ${2}:${3}:${4}")
-        .str.replace(r"(:\d\d),", "${1}.")
+        .str.replace(r" (\d\d?)\.(\d\d)\.(\d\d)\b", " ${1}:${2}:${3}")
+        .str.replace(r"(:\d\d:\d\d)[,:]", "${1}.")
+        .str.replace(r"(?i)([ap])\. ?m\.", "${1}m")
         .str.strip_chars()
     )
     local, name, sign, hours, minutes = text.str.extract_groups(_ZONE).struct.unnest()
@@ -113,6 +117,40 @@ def from_local(seconds: np.ndarray, timezone: str | None) -> np.ndarray:
     skipped = np.isnan(found)  # in spring, by a clock that was not yet put forward
     found[skipped] = converted(seconds[skipped] - 3600) + 3600
     return found
+
+
+def with_repeated_hour(seconds: np.ndarray, timezone: str) -> np.ndarray:
+    """One series' times from `from_local`, in the file's order: where they start that hour over, summer has ended."""
+    if timezone[0] in "+-" or len(seconds) < 2:
+        return seconds
+    if seconds[-1] < seconds[0] - 3600:
+        return with_repeated_hour(seconds[::-1], timezone)[::-1]
+    steps = np.diff(seconds)
+    turns = np.flatnonzero((steps <= 0) & (steps > -3600))
+    if not (turns := turns[_is_repeated(seconds[turns], timezone)]).size:
+        return seconds
+    repeated, later = np.append(_is_repeated(seconds, timezone), False), seconds.copy()
+    for turn in turns:
+        hour = slice(turn + 1, turn + 1 + repeated[turn + 1 :].argmin())
+        # The same time twice is a row written twice, unless the rows are an hour apart.
+        if steps[turn] < 0 or (hour.stop == turn + 2 and not repeated[turn - 1]):
+            later[hour] = seconds[hour] + 3600
+    return later
+
+
+def _is_repeated(seconds: np.ndarray, timezone: str) -> np.ndarray:
+    """Whether the wall clock shows the same an hour later."""
+    instants = pl.Series(np.round(seconds * 1e3)).cast(pl.Int64, strict=False)
+    now, later = ((instants + ms).cast(pl.Datetime("ms", timezone)).dt.replace_time_zone(None) for ms in (0, 3_600_000))
+    return (now == later).fill_null(False).to_numpy()
+
+
+def zone_in_label(label: str) -> str | None:
+    """As an offset: that of a column named like "Time (UTC)" or "Date Time, GMT-05:00"."""
+    if not (match := re.search(rf"(UTC|GMT){_OFFSET}", label.upper())):
+        return None
+    _, sign, hours, minutes = match.groups("")
+    return f"{sign or '+'}{hours:0>2}:{minutes:0>2}"
 
 
 @lru_cache(maxsize=4096)

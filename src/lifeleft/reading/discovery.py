@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Unpack
@@ -19,7 +20,7 @@ from lifeleft.reading.bearings import grouped
 from lifeleft.reading.datasets import DATA_SETS, is_cut_short
 from lifeleft.reading.events import name_key, read_events, unmatched_note
 from lifeleft.reading.folders import Found, in_file, with_notes
-from lifeleft.reading.names import stem_of
+from lifeleft.reading.names import period_of, stem_of
 from lifeleft.reading.recordings import visits_in_file
 from lifeleft.reading.series import natural_key
 from lifeleft.reading.tables import conditions_table, with_conditions
@@ -248,7 +249,7 @@ class _Logbook:
 
     def __init__(self) -> None:
         self.above: dict[Path, tuple[list[Path], list[Path]]] = {}
-        self.listed: dict[Path, dict[str, tuple[str, list[Event]]]] = {}
+        self.listed: dict[tuple[Path, bool], dict[str, tuple[str, list[Event]]]] = {}
         self.matched: set[str] = set()
         self.names: list[str] = []
 
@@ -265,24 +266,25 @@ class _Logbook:
     def events_of(self, place: Path, history: History, options: ReadOptions, *, alone: bool) -> list[Event]:
         """Those of the nearest file that names the bearing, by its path from there or by its own name."""
         found: list[Event] = []
+        dated = history.clock == "calendar"
         for path in self._above(place)[0]:
-            if path not in self.listed:
-                self.listed[path] = {}
-                for name, own in read_events(path, options).items():
-                    self.listed[path].setdefault(name_key(name), (name, []))[1].extend(own)
+            if (path, dated) not in self.listed:
+                self.listed[path, dated] = {}
+                for name, own in read_events(path, options, dated=dated).items():
+                    self.listed[path, dated].setdefault(name_key(name), (name, []))[1].extend(own)
             own_name = _name(place.parent, place, history)
             names = [own_name, place.name + history.name, history.name[1:], _name(path.parent, place, history)]
             names += [_name(place.parent, place, replace(history, name=""))] if alone else []
             keys = {name_key(name) for name in names if name} | ({""} if path.parent == place else set())
             self.matched |= keys
             self.names.append(history.name[1:] or own_name)
-            found = found or [event for key in keys for event in self.listed[path].get(key, ("", []))[1]]
+            found = found or [event for key in keys for event in self.listed[path, dated].get(key, ("", []))[1]]
         return found
 
     def unmatched(self, root: Path, only: Path | None, *, whole: bool) -> list[str]:
         """A name may be of a bearing that was not asked for, if its file or folder is there."""
         notes = []
-        for path, listed in self.listed.items():
+        for path, listed in {path: listed for (path, _), listed in self.listed.items()}.items():
             if only not in (None, path.parent):
                 continue
             names = [name for key, (name, _) in listed.items() if key not in self.matched]
@@ -337,6 +339,11 @@ def _walk(folder: Path, given: ReadOptions, seen: set[Path], depth: int = 0) -> 
         is_text = isinstance(error, DamagedFileError) and all(map(folders.is_loose_text, files))
         errors += [] if is_text and depth else [error]
         notes += [] if is_text else [f"skipped {error}"]
+    with suppress(InputError, OSError):  # read apart, each folder gives its own cause
+        dated = _dated_folders(folder, names)
+        if sum(map(bool, map(period_of, dated))) > 1 and (joined := _across(folder, dated, options)):
+            found += joined
+            names = [name for name in names if folder / name not in dated]
     for name in names:
         try:
             found += _walk(folder / name, given, seen, depth + 1)
@@ -345,4 +352,38 @@ def _walk(folder: Path, given: ReadOptions, seen: set[Path], depth: int = 0) -> 
             notes.append(f"skipped {error}")
     if errors and not found:
         raise DamagedFileError(str(errors[0])) if depth else errors[0]
+    return with_notes(found, notes)
+
+
+def _dated_folders(folder: Path, names: list[str]) -> list[Path]:
+    """Those for a year, month, week or day each, and those like them within."""
+    found = []
+    for path in (folder / name for name in names):
+        if period_of(path) or re.fullmatch(r"20\d\d", path.name):
+            within = _dated_folders(path, [] if path.is_symlink() else _listing(path, ReadOptions())[1])
+            found += [path, *within] if within or period_of(path) else []
+    return found
+
+
+def _across(folder: Path, dated: list[Path], options: ReadOptions) -> list[Found] | None:
+    """The histories of dated folders as if they were one, each with or without a folder for each bearing.
+
+    None where they are to be read apart: one has settings or events of its own, or their files have no dates.
+    """
+    gathered: dict[Path, list[Path]] = {}
+    notes: list[str] = []
+    periods = set(dated)
+    for each in dated:
+        names = [name for name in _listing(each, options)[1] if each / name not in periods]
+        for name in ("", *names):
+            files, below, remarks = _listing(each / name, options)
+            if (name and below) or any((each / name / own).exists() for own in (SETTINGS_FILE, EVENTS_FILE)):
+                return None
+            gathered.setdefault(folder / name, []).extend(sorted(files, key=lambda path: natural_key(path.name)))
+            notes += remarks
+    found: list[Found] = []
+    for home in filter(gathered.__getitem__, gathered):
+        if not (own := folders.across_folders(home, gathered[home], options)):
+            return None
+        found += own
     return with_notes(found, notes)

@@ -12,6 +12,7 @@ from lifeleft.data import units
 from lifeleft.data.events import KINDS, Event
 from lifeleft.data.options import ReadOptions
 from lifeleft.errors import InputError, about
+from lifeleft.reading.clocks import from_numbers
 from lifeleft.reading.dates import times_of
 from lifeleft.reading.formats.text import decode
 
@@ -19,8 +20,11 @@ _COLUMNS = (r"bearing|asset|equipment|position|^(tag|name)$", r"time|date|when",
 _SYNONYMS = {"lubricated": "greased", "regreased": "greased", "failure": "failed", "replacement": "replaced"}
 
 
-def read_events(path: Path, options: ReadOptions) -> dict[str, list[Event]]:
-    """Events by bearing, in lower case. A time is a date, or a duration on the clock of an undated history."""
+def read_events(path: Path, options: ReadOptions, *, dated: bool = False) -> dict[str, list[Event]]:
+    """Events by bearing, in lower case. A time is a date, or a duration on the clock of an undated history.
+
+    For a `dated` history, a bare number is a date as a spreadsheet counts them.
+    """
     with about(path):
         try:
             rows = _rows(decode(path.read_bytes()).splitlines())
@@ -33,11 +37,19 @@ def read_events(path: Path, options: ReadOptions) -> dict[str, list[Event]]:
             if (kind := _SYNONYMS.get(kind, kind)) not in KINDS:
                 raise InputError(f"{word!r} is no event; use {', '.join(KINDS)}")
             try:
-                time_s = float(date) if np.isfinite(date) else units.seconds(time)
+                time_s = float(date) if np.isfinite(date) else _from_number(time, options, dated=dated)
             except InputError:
                 raise InputError(f"{time!r} is no time; write it like 2024-01-31 14:00, or 36h") from None
             events.setdefault(bearing.lower().replace("\\", "/"), []).append(Event(time_s, kind))
     return events
+
+
+def _from_number(time: str, options: ReadOptions, *, dated: bool) -> float:
+    if dated and re.fullmatch(r"\d+([.,]\d+)?", time):
+        number = np.array([float(time.replace(",", "."))])
+        if found := from_numbers(number, "", ReadOptions(timezone=options.timezone)):
+            return float(found[0][0])
+    return units.seconds(time)
 
 
 def _rows(lines: list[str]) -> list[tuple[str, str, str]]:
@@ -74,6 +86,8 @@ def name_key(name: str) -> str:
 
 
 def unmatched_note(path: Path, name: str, known: Iterable[str]) -> str:
+    if not name:
+        return f"{path.name} has events that name no bearing, so they do nothing"
     close = get_close_matches(name, [each.lower() for each in known], n=1)
     hint = f"; is it {close[0]}?" if close else ""
     return f"{path.name} names {name}, which is no bearing here, so its events do nothing{hint}"

@@ -17,7 +17,7 @@ from lifeleft.reading.columns import listed
 from lifeleft.reading.datasets import DATA_SETS
 from lifeleft.reading.dates import date_in_name
 from lifeleft.reading.formats.contents import Block
-from lifeleft.reading.names import stem_of, undated
+from lifeleft.reading.names import dated_name, has_clock, stem_of, undated
 from lifeleft.reading.recordings import opened
 from lifeleft.reading.series import (
     file_histories,
@@ -61,9 +61,37 @@ def in_folder(folder: Path, files: list[Path], options: ReadOptions) -> list[Fou
     for data_set in DATA_SETS:
         if histories := data_set(folder, files, options):
             return [Found(folder, replace(history, files=tuple(files)), options) for history in histories]
-    if not files:
-        return []
-    files = sorted(files, key=lambda path: natural_key(path.name))
+    return _in_own_layout(folder, sorted(files, key=lambda path: natural_key(path.name)), options) if files else []
+
+
+def across_folders(folder: Path, files: list[Path], options: ReadOptions) -> list[Found] | None:
+    """The files of dated folders, as if they lay in `folder`. None if they have no dates to be joined by."""
+    if any(data_set(files[0].parent, files[:1], options) for data_set in DATA_SETS) or _are_numbered(files):
+        return None
+    found = _in_own_layout(folder, files, options)
+    if any(each.history.clock != "calendar" for each in found):
+        return None
+    parents = {path.parent for path in files}
+    return [
+        each._replace(place=folder if each.place in parents else folder / each.place.name)
+        if each.place != folder and len({path.parent for path in each.history.files}) > 1
+        else each
+        for each in found
+    ]
+
+
+def _are_numbered(files: list[Path]) -> bool:
+    """Whether each folder counts its files from the start, as a test rig's runs do."""
+    names = [path.name for path in files if path.parent == files[0].parent]
+    counted = [name for name in names if not (has_clock(name) or date_in_name(name)[0] or _is_point(stem_of(name)))]
+    return len({re.sub(r"\d+", "", name) for name in counted}) < len(counted)
+
+
+def _is_point(name: str) -> bool:
+    return is_a_bearing(name) or bool(re.match(r"\d[HVA]", name))
+
+
+def _in_own_layout(folder: Path, files: list[Path], options: ReadOptions) -> list[Found]:
     suffixes = Counter(formats.suffix_of(path.name) for path in sorted(files, key=lambda path: path.suffix == ".txt"))
     suffix = suffixes.most_common(1)[0][0]
     usual = [path for path in files if formats.suffix_of(path.name) == suffix]
@@ -81,10 +109,10 @@ def in_folder(folder: Path, files: list[Path], options: ReadOptions) -> list[Fou
 
 def _of_recordings(folder: Path, files: list[Path], suffix: str, options: ReadOptions) -> list[Found]:
     """A bearing may have its waveforms in one format, its spectra in another, and a table of trends beside them."""
-    undated_files = [path for path in files if not date_in_name(path.name)[0]]
+    undated_files = [path for path in files if path.parent == folder and not date_in_name(path.name)[0]]
     trends = _trends_in(undated_files, options) if len(undated_files) < len(files) / 2 else []
     others = {path for path in files if formats.suffix_of(path.name) != suffix}
-    others = {path for path in others if not (date_in_name(path.name)[0] and _is_like(path, options))}
+    others = {path for path in others if not (date_in_name(dated_name(path))[0] and _is_like(path, options))}
     tabled = {path for each in trends for path in each.history.files}
     recordings = [path for path in files if path not in others and path not in tabled] if others or tabled else files
     found, notes = [], []

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lifeleft.data.indicators import Quantity
 from lifeleft.data.options import ReadOptions
 from lifeleft.data.quantities import CONDITION_UNITS, KEYS, Meaning, meaning_of
 from lifeleft.data.words import place_key
@@ -68,8 +69,9 @@ class Keys(NamedTuple):
         return Identity(name, by_unit if by_unit.kind else only, self._owner())
 
     def _of_named(self, name: str, own: Meaning, unit: str) -> Identity:
-        if unit and not own.declared:
-            own = meaning_of(name, unit)._replace(place=own.place, direction=own.direction)
+        if unit and not (own.declared and own.unit):
+            said = meaning_of(own.as_name().rpartition(": ")[2] if own.declared else name, unit)
+            own = said._replace(place=own.place, direction=own.direction, declared=own.declared, machine=own.machine)
         if not (tags := self.of_kind("tag")):
             return Identity(name, own, self._owner())
         label, tag = self._of_tags(tags, "")
@@ -79,7 +81,7 @@ class Keys(NamedTuple):
             return Identity(name, own, self._owner(label))  # a sensor's name, whatever words it has
         if own.is_vibration:
             own = own._replace(
-                quantity=own.quantity or tag.quantity,
+                quantity=tag.quantity if tag.quantity == Quantity.ENVELOPE else own.quantity or tag.quantity,
                 unit=own.unit or tag.unit,
                 direction=f"{tag.direction} {own.direction}".strip(),
                 machine=tag.machine,

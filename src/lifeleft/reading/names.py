@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from pathlib import Path
 
 from lifeleft.data.words import spelled, words_in
 from lifeleft.reading.dates import date_in_name
@@ -19,6 +20,7 @@ _PERIOD = re.compile(
 _FIGURES = re.compile(r"(?<!^[A-Za-z]-)(?<!\d)\d+|(?<!\d)\d+(?=\D*$)")
 _OF_MEASUREMENTS = ("direction", "envelope", "velocity", "acceleration", "vibration", "signal", "filler", "unit")
 _SPEED = re.compile(r"(?i)(?<![\d.])(\d+(?:\.\d+)?)[-_ ]?rpm")
+_WEEK = re.compile(r"(?i)(20\d\d[-_ ]?)?(week|wk|kw|(?<=\d-)w)[-_ ]?[0-5]?\d")
 
 
 def stem_of(name: str) -> str:
@@ -34,6 +36,31 @@ def undated(name: str) -> str:
 def _without_period(name: str) -> str:
     rest = date_in_name(name)[1]  # an export may name both ends of its period
     return re.sub(r"[\s_.-]*\s[\s_.-]*", " ", _PERIOD.sub(" ", _SPEED.sub(" ", rest))).strip(" _.-")
+
+
+@lru_cache(maxsize=1024)
+def period_of(folder: Path) -> str | None:
+    """The time that a folder is named for, if it is named for nothing else: 2025-05, 2025/05/14 or "week 23"."""
+    for text in ("-".join(folder.parts[-depth:]) for depth in (3, 2, 1)):
+        date, rest = date_in_name(text)
+        if (date and not rest.strip(" _-")) or _WEEK.fullmatch(text):
+            return text
+    return None
+
+
+def has_clock(name: str) -> bool:
+    """Whether it begins with a time of day, as 14-30.csv does."""
+    return bool(re.match(r"[0-2]\d[-_.h][0-5]\d(?!\d)", name))
+
+
+def dated_name(path: Path) -> str:
+    """A file's name, with the date of its folder or of the one above if it has none of its own."""
+    period = period_of(path.parent) or period_of(path.parent.parent)
+    if not period or date_in_name(path.name)[0]:
+        return path.name
+    if has_clock(path.name):
+        return f"{period} {path.name}"
+    return f"{stem_of(path.name)} {period}{suffix_of(path.name)}"
 
 
 def place_in(name: str) -> str:

@@ -74,7 +74,7 @@ def _consistent(trends: list[Trend]) -> list[list[Trend]]:
         return [trends]
     if len({undated(trend.path.name) for trend in trends if trend.path}) > 1:
         trends = [_with_file_direction(trend) for trend in trends]
-    for part_of in (lambda path: "", lambda path: undated(path.name), lambda path: path.name):
+    for part_of in (lambda path: "", lambda path: undated(path.name), str):
         parts: dict[str, list[Trend]] = {}
         for trend in trends:
             parts.setdefault(part_of(trend.path or Path()), []).append(trend)

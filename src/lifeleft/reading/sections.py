@@ -74,7 +74,7 @@ def _with_numbers(column: Column, meaning: Meaning) -> Named:
     words = set(
         column.values.head(LOOKED_AT_ROWS).cast(pl.String).drop_nulls().str.strip_chars().str.to_lowercase().unique()
     )
-    if meaning.kind == "running" and words & {"good", "bad"}:
+    if words & {"good", "bad"} and (meaning.kind == "running" or re.search(r"(?i)(quality|status)$", column.name)):
         return column, Meaning("quality", "it says Good or Bad")
     numbers = as_numbers(column)
     if not np.isfinite(numbers.values).any():

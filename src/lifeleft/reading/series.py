@@ -25,7 +25,7 @@ from lifeleft.reading.datasets import missing_numbers
 from lifeleft.reading.dates import date_in_name, times_in_names, times_of, zone_of
 from lifeleft.reading.formats.contents import Block
 from lifeleft.reading.joining import Readings, carried_forward
-from lifeleft.reading.names import place_in, stem_of, title_of, undated, variant_of
+from lifeleft.reading.names import dated_name, place_in, stem_of, title_of, undated, variant_of
 from lifeleft.reading.recordings import ONE_VISIT_S, FileSource, Visit, opened
 from lifeleft.reading.takes import Takes, takes_in
 
@@ -147,8 +147,9 @@ def with_table(history: History, table: History) -> History:
 
 def series_in(files: Sequence[Path], options: ReadOptions) -> dict[str, list[Path]]:
     """The files of each bearing in a folder, under the part of their names that says which; "" if there is one."""
-    dated = 2 * sum(bool(date_in_name(path.name)[0]) for path in files) > len(files)
-    stems = [undated(path.name) if dated else _without_count(stem_of(path.name)) for path in files]
+    names = _names(files)
+    dated = 2 * sum(bool(date_in_name(name)[0]) for name in names) > len(files)
+    stems = [undated(name) if dated else _without_count(stem_of(name)) for name in names]
     places = {stem: place_in(stem) for stem in set(stems)}
     groups: dict[tuple[str, ...], list[int]] = {}
     for number, stem in enumerate(stems):
@@ -156,7 +157,7 @@ def series_in(files: Sequence[Path], options: ReadOptions) -> dict[str, list[Pat
     if len(groups) == 1:
         return {"": list(files)}
     if dated:
-        times = times_in_names([path.name for path in files], options.date_order, options.timezone)
+        times = times_in_names(names, options.date_order, options.timezone)
         # Names that count up or comment ("after greasing") differ too, but do not recur or share their times.
         stamps = [{times[number] for number in numbers if np.isfinite(times[number])} for numbers in groups.values()]
         distinct = len(set().union(*stamps))
@@ -170,6 +171,12 @@ def series_in(files: Sequence[Path], options: ReadOptions) -> dict[str, list[Pat
     if not several:
         return {"": list(files)}
     return {places[stems[numbers[0]]]: [files[number] for number in numbers] for numbers in groups.values()}
+
+
+def _names(files: Sequence[Path]) -> list[str]:
+    """Those that are gathered from several folders take their dates."""
+    gathered = len({path.parent for path in files}) > 1
+    return [dated_name(path) if gathered else path.name for path in files]
 
 
 def _without_count(stem: str) -> str:
@@ -194,7 +201,7 @@ class _Sample(NamedTuple):
 def folder_history(files: list[Path], options: ReadOptions) -> History:
     """The history of a file to each recording, or to each direction of one.
 
-    They are timed by their names, else their contents, else their numbers.
+    They are timed by their names, else their contents, else their folders, else their numbers.
     """
     variants = [variant_of(path.name) for path in files]
     samples = _samples(files, variants, options)
@@ -208,6 +215,8 @@ def folder_history(files: list[Path], options: ReadOptions) -> History:
         in_columns = any(meaning_of(use.taken_as).kind in (*CONDITIONS, "tachometer") for use in uses if use.taken_as)
         inside, conditions = _facts(files, options, whole=in_columns)
         times = inside if not _distinct(times, variants) and _distinct(inside, variants) else times
+    if not _distinct(times, variants):
+        times = times_in_names(_names(files), options.date_order, options.timezone)
     clock, within = "calendar", ONE_VISIT_S
     if not _distinct(times, variants):
         numbers = _numbers(files, variants)
@@ -220,12 +229,11 @@ def folder_history(files: list[Path], options: ReadOptions) -> History:
         notes.append(f"left out {len(left_out)} of its files, for having no time or number of their own: {names}")
     # Where whole files have no last line end either, a short one is merely short.
     lengths = [0 if each.last.unterminated else len(each.last.columns[0].values) for each in samples.values()]
-    absolute = files[0].parent.absolute()
     return History(
         "",
         _log(times[[visit[0] for visit in visits]], [_merged([conditions[n] for n in visit]) for visit in visits]),
         [
-            FileSource(tuple(absolute / files[n].name for n in sorted(visit)), options, usual_samples=min(lengths))
+            FileSource(tuple(files[n].absolute() for n in sorted(visit)), options, usual_samples=min(lengths))
             for visit in visits
         ],
         asset=Asset.of(options, unit_known=all(sample.found.unit_known for sample in samples.values())),

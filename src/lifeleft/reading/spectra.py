@@ -1,7 +1,10 @@
 """A spectrum as it was exported, brought to RMS amplitudes against Hz."""
 
 import math
+import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,11 +13,24 @@ from lifeleft.data.quantities import LEVELS, Meaning, meaning_of
 from lifeleft.data.signals import Spectrum
 from lifeleft.errors import DamagedFileError, InputError
 from lifeleft.reading.channels import Channel
-from lifeleft.reading.formats.contents import Column
+from lifeleft.reading.formats.contents import Block, Column
 
 _RMS_PER = {"peak": 1 / math.sqrt(2), "peak_to_peak": 1 / math.sqrt(8)}  # each line is a sine
 _HANN_BANDWIDTH = 1.5  # in lines: a density times this width is the power that an analyser shows in a line
 _ORDERS_REACH = 250  # an axis with no unit that ends below this is as likely in orders, or kHz, as in Hz
+_REAL, _IMAGINARY = (
+    re.compile(rf"(?i)(?<![a-z])({part})(.?part)?(?![a-z])") for part in ("re|real", "im|imag(inary)?")
+)
+
+
+def with_magnitudes(block: Block) -> Block | None:
+    """With a real part and the imaginary part after it as one column; None if it has no such pair."""
+    for number, (real, imaginary) in enumerate(pairwise(block.columns)):
+        if real.numeric and imaginary.numeric and _REAL.search(real.name) and _IMAGINARY.search(imaginary.name):
+            name = _REAL.sub("", real.name).strip(" _-()") or "amplitude"
+            both = real._replace(name=name, values=np.hypot(real.values, imaginary.values))
+            return replace(block, columns=[*block.columns[:number], both, *block.columns[number + 2 :]])
+    return None
 
 
 def frequencies_of(axis: Column, meaning: Meaning, rpm: float | None) -> np.ndarray:
@@ -52,6 +68,6 @@ def _rms_lines(channel: Channel, frequencies_hz: np.ndarray, title: str) -> np.n
         raise InputError(
             f'{channel.name} has negative amplitudes; if they are decibels, give --columns "rms (dB)={channel.name}"'
         )
-    if power := units.power_of(unit):
+    if power := units.power_of(unit or ("g2/Hz" if re.search(r"(?i)psd|density", channel.name) else "")):
         values = np.sqrt(np.abs(values) * (np.gradient(frequencies_hz) * _HANN_BANDWIDTH if power[1] else 1))
     return np.abs(values) * channel.factor * _RMS_PER.get(scaling_of(channel, title), 1)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -13,11 +14,12 @@ from lifeleft.data.quantities import CONDITION_UNITS, FEATURES, KEYS, Meaning, s
 from lifeleft.data.signals import MAX_CHANNELS, MIN_SAMPLES
 from lifeleft.data.times import stamp
 from lifeleft.errors import InputError
-from lifeleft.reading import clocks
+from lifeleft.reading import clocks, spectra
 from lifeleft.reading.columns import meanings_of
 from lifeleft.reading.formats.cells import coded
 from lifeleft.reading.formats.contents import Block, Column
 from lifeleft.reading.formats.layout import kind_of
+from lifeleft.reading.reshaping import dated_columns
 
 FEWEST_LINES = 16
 _LOOKED_AT_ROWS = 512
@@ -32,6 +34,8 @@ def is_table(block: Block, options: ReadOptions) -> bool:
     meanings = meanings_of(block, options)
     if frequency_axis(block, meanings) is not None:
         return False
+    if dated_columns(block):
+        return True
     named = list(zip(block.columns, meanings, strict=True))
     featured = any(column.numeric and meaning.kind in FEATURES for column, meaning in named)
     if not any(meaning.kind == "time" for meaning in meanings) or (featured and not block.rate_hz):
@@ -41,7 +45,7 @@ def is_table(block: Block, options: ReadOptions) -> bool:
     swings = any((values < 0).mean() > 0.1 for values in measured)
     keys = [c for c, m in head if m.kind in KEYS or (m.kind is None and not c.numeric and c.values.n_unique() < 256)]
     rows = row_groups(keys)[0][1] if keys else np.arange(len(head[0][0].values))
-    rows = rows[np.isfinite(measured[-1][rows])] if measured else rows
+    rows = rows[np.isfinite(measured[-1][rows])] if measured and np.isfinite(measured[-1][rows]).any() else rows
     sampled = swings or bool(options.rate_hz or block.rate_hz)
     steps_s = []
     for column, meaning in (each for each in head if each[1].kind == "time"):
@@ -64,13 +68,17 @@ def _seconds(column: Column, meaning: Meaning, options: ReadOptions) -> np.ndarr
 
 def frequency_axis(block: Block, meanings: Sequence[Meaning]) -> int | None:
     """The column, if there is one, that makes this a spectrum. A drive's frequency in a table does not keep rising."""
+    axes = _frequency_axes(block, meanings)
+    return min(axes, key=lambda number: units.is_order(meanings[number].unit), default=None)
+
+
+def _frequency_axes(block: Block, meanings: Sequence[Meaning]) -> Iterator[int]:
     for number, (column, meaning) in enumerate(zip(block.columns, meanings, strict=True)):
         is_axis = meaning.kind == "frequency" or (number == 0 and meaning.kind == "rpm")
         if is_axis and column.numeric and len(values := column.values[:_LOOKED_AT_ROWS]) >= FEWEST_LINES:
             steps = np.diff(values)
             if (steps > 0).mean() > 0.9 and np.nanmin(values) < np.nanmax(column.values) / 3:
-                return number
-    return None
+                yield number
 
 
 def _samples_in_header(block: Block) -> list[Column]:
@@ -113,9 +121,15 @@ def single_blocks(block: Block, options: ReadOptions) -> Iterator[tuple[str, Blo
     named = list(zip(block.columns, meanings, strict=True))
     keys = [(c, m) for c, m in named if m.kind in (*KEYS, "recording")]
     if (axis := frequency_axis(block, meanings)) is not None:
+        if len(parts := _with_own_axes(block, meanings)) > 1:
+            yield from (each for part in parts for each in single_blocks(part, options))
+            return
         if not (placed := np.isfinite(block.columns[axis].values)).all():
             columns = [column._replace(values=column.values[np.flatnonzero(placed)]) for column in block.columns]
             yield from single_blocks(replace(block, columns=columns), options)
+            return
+        if whole := spectra.with_magnitudes(block):
+            yield from single_blocks(whole, options)
             return
         keys += [(c, m) for c, m in named if m.kind == "time"]
         if dated := [column for column in block.columns if kind_of(column.name) == "date"]:
@@ -129,6 +143,14 @@ def single_blocks(block: Block, options: ReadOptions) -> Iterator[tuple[str, Blo
     others = [column for column in block.columns if not any(column is key for key, _ in keys)]
     for (place, facts), (_, rows) in zip(_facts(block, firsts, len(groups), options), groups, strict=True):
         yield place, replace(facts, columns=[column._replace(values=column.values[rows]) for column in others])
+
+
+def _with_own_axes(block: Block, meanings: Sequence[Meaning]) -> list[Block]:
+    """Spectra side by side, each after its own frequencies. Hz beside orders is one axis twice."""
+    axes = list(_frequency_axes(block, meanings))
+    starts = [axis for before, axis in pairwise(axes) if axis > before + 1]
+    shared, bounds = block.columns[: axes[0]], [axes[0], *starts, len(block.columns)]
+    return [replace(block, columns=shared + block.columns[first:stop]) for first, stop in pairwise(bounds)]
 
 
 def _with_rows_stacked(block: Block, lines: list[tuple[Column, float, str]]) -> Block:

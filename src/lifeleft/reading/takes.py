@@ -90,8 +90,10 @@ def takes_in(blocks: Sequence[Block], title: str, options: ReadOptions) -> Takes
 
 
 def _with_unnamed_time(block: Block, meanings: list[Meaning]) -> list[Meaning]:
+    """In a spectrum, such a column numbers the lines."""
+    kind = "time" if frequency_axis(block, meanings) is None else "index"
     return [
-        Meaning("time", "it only ever rises", meaning.unit, weak=True)
+        Meaning(kind, "it only ever rises", meaning.unit, weak=True)
         if meaning.kind is None and column.numeric and len(meanings) > 1 and clocks.is_ramp(column.values)
         else meaning
         for column, meaning in zip(block.columns, meanings, strict=True)

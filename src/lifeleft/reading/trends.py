@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from lifeleft.data import units
 from lifeleft.data.history import ColumnUse
@@ -16,18 +16,20 @@ from lifeleft.data.quantities import CONDITION_UNITS, KEYS, LEVELS, Meaning
 from lifeleft.data.times import LATEST_S
 from lifeleft.errors import InputError
 from lifeleft.reading.clocks import Named, row_times, zone_in
-from lifeleft.reading.columns import listed, meanings_of, replacing_guesses, use_of, with_unit
-from lifeleft.reading.dates import date_in_name
-from lifeleft.reading.formats.cells import coded
+from lifeleft.reading.columns import listed, replacing_guesses, use_of, with_unit
+from lifeleft.reading.dates import with_repeated_hour
+from lifeleft.reading.formats.cells import as_numbers, coded
 from lifeleft.reading.formats.contents import Block, Column
 from lifeleft.reading.keys import Keys, unnamed_key
 from lifeleft.reading.names import undated
+from lifeleft.reading.reshaping import with_time_column
 from lifeleft.reading.sections import Section, is_measured, sections_of
 from lifeleft.reading.splitting import row_groups
 
 Rows = np.ndarray | slice
 
 _BAD_QUALITY = r"(?i)^\s*(bad|uncertain|questionable|invalid|error|fail|comm)"
+_QUALITY_FLAG = re.compile(r"(?i)(is.?)?(good|valid|(?P<bad>questionable))")
 _OPC_GOOD = 192
 _FIRST_ROWS = 64
 _SIGNED = Meaning("ignore", "it goes below 0, as single samples do and a level cannot")
@@ -83,7 +85,7 @@ def table_of(blocks: Sequence[Block], options: ReadOptions, path: Path | None = 
 def _add_block(table: Table, block: Block, sheet: str, options: ReadOptions) -> None:
     times, timing = np.empty(0), list[Column]()
     file_tag = undated(table.path.name) if table.path else ""
-    for section in sections_of(_with_its_date(block, table.path, options), options):
+    for section in sections_of(with_time_column(block, table.path, options), options):
         if not times.size or section.of_kind("time"):
             times, table.clock, timing = row_times(section.columns, options)
             times = np.append(times[:-1], np.nan) if block.cut_off else times
@@ -97,11 +99,12 @@ def _add_block(table: Table, block: Block, sheet: str, options: ReadOptions) -> 
             if meaning.kind == "time" and not any(column.values is each.values for each in timing):
                 meaning = Meaning("ignore", "the time is taken from elsewhere")
             table.uses[column.label] = use_of(column.label, meaning)
+        wall_zone = None if zone_in(timing, ReadOptions()) else table.timezone
         measured = _measured(section, times[: len(times) - block.cut_off], table.notes)
         kinds = [meaning.kind for _, meaning in section.of_kind(*KEYS, "unit")]
         for cells, rows in groups:
             keys = Keys(list(zip(kinds, cells, strict=True)), f"{sheet} {section.place}".strip(), file_tag, options)
-            rows, own_times = _in_order(times, rows)
+            rows, own_times = _in_order(times, rows, wall_zone)
             for column, own in measured if own_times.size else ():
                 for unit, stamps, values in _by_unit(column, rows, own_times):
                     label, meaning, owner, said = keys.identity(column.label, own, unit)
@@ -112,14 +115,6 @@ def _add_block(table: Table, block: Block, sheet: str, options: ReadOptions) -> 
         table.notes.append("the last row is cut off and is left out")
 
 
-def _with_its_date(block: Block, path: Path | None, options: ReadOptions) -> Block:
-    """A lone row with no time was taken when the file, or its name, says."""
-    if len(block.columns[0].values) > 1 or any(meaning.kind == "time" for meaning in meanings_of(block, options)):
-        return block
-    start = block.start or (date_in_name(path.name)[0] if path else None)
-    return replace(block, columns=[Column("time", pl.Series([start])), *block.columns]) if start else block
-
-
 def _with_meaning(section: Section, column: Column, meaning: Meaning) -> Section:
     return section._replace(columns=[(c, meaning if c is column else m) for c, m in section.columns])
 
@@ -127,6 +122,12 @@ def _with_meaning(section: Section, column: Column, meaning: Meaning) -> Section
 def _with_value(section: Section) -> Section:
     """Beside a column of tags, the one column of numbers is their value, whatever its name."""
     measured = [(column, meaning) for column, meaning in section.columns if is_measured(column, meaning)]
+    values = [column for column, meaning in measured if meaning.kind == "value"]
+    if len(values) > 1 and np.sum([np.isfinite(each.values) for each in values], axis=0).max() == 1:
+        # A database has a column for each type of number, and fills one in each row.
+        filled = values[0]._replace(values=np.fmax.reduce([each.values for each in values]))
+        others = [(c, m) for c, m in section.columns if not any(c is each for each in values)]
+        return section._replace(columns=[*others, (filled, Meaning("value", "by its name", filled.unit))])
     if not section.of_kind("tag") or any(meaning.is_vibration or meaning.kind == "value" for _, meaning in measured):
         return section
     plain = [c for c, _ in measured if _VALUE_NAMES.fullmatch(c.name)] or [c for c, m in measured if m.kind is None]
@@ -157,15 +158,34 @@ def _measured(section: Section, times: np.ndarray, notes: list[str]) -> list[Nam
         if column.unreadable and meaning.kind
     ]
     for column, _ in section.of_kind("quality"):
-        if column.numeric:  # OPC DA's code; other numbers mean other things
-            bad = (column.values < _OPC_GOOD) & (column.values == _OPC_GOOD).any()
-        else:
-            codes, distinct = coded(column.values)
-            bad = distinct.str.contains(_BAD_QUALITY).to_numpy()[codes]
-        if bad.any():
+        if (bad := _is_bad(column)).any():
             notes.append(f"{bad.sum()} rows are of bad quality by {column.name}, and are left out")
-            measured = [(c._replace(values=np.where(bad, np.nan, c.values)), m) for c, m in measured]
+            judged = _judged_by(column, section)
+            measured = [
+                (c._replace(values=np.where(bad, np.nan, c.values)) if c.label in judged else c, m) for c, m in measured
+            ]
     return measured
+
+
+def _judged_by(quality: Column, section: Section) -> list[str]:
+    """The label of the column that it is named after, or that it follows as others do theirs; else of all."""
+    measured = [column for column, meaning in section.columns if is_measured(column, meaning)]
+    if own := [column.label for column in measured if quality.name.startswith(column.name)]:
+        return [max(own, key=len)]
+    pairs = [
+        (c, after) for (c, m), (after, its) in pairwise(section.columns) if its.kind == "quality" and is_measured(c, m)
+    ]
+    followed = [column.label for column, after in pairs if after is quality]
+    return followed if followed and len(pairs) > 1 else [column.label for column in measured]
+
+
+def _is_bad(quality: Column) -> np.ndarray:
+    if flag := _QUALITY_FLAG.fullmatch(quality.name):
+        return np.asarray((quality if quality.numeric else as_numbers(quality)).values == bool(flag["bad"]))
+    if quality.numeric:  # OPC DA's code; other numbers mean other things
+        return (quality.values < _OPC_GOOD) & (quality.values == _OPC_GOOD).any()
+    codes, distinct = coded(quality.values)
+    return distinct.str.contains(_BAD_QUALITY).to_numpy()[codes]
 
 
 def _finite(column: Column) -> Column:
@@ -173,11 +193,11 @@ def _finite(column: Column) -> Column:
     return column._replace(values=np.where(infinite, np.nan, column.values)) if infinite.any() else column
 
 
-def _in_order(times: np.ndarray, rows: Rows) -> tuple[Rows, np.ndarray]:
-    """Those of the rows that have a time, and their times."""
+def _in_order(times: np.ndarray, rows: Rows, wall_zone: str | None) -> tuple[Rows, np.ndarray]:
+    """Those of the rows that have a time, and their times. `wall_zone` is that of times which name none."""
     if isinstance(rows, np.ndarray) and int(rows[-1]) - int(rows[0]) + 1 == len(rows):
         rows = slice(int(rows[0]), int(rows[-1]) + 1)  # a table sorted by tag needs no copying
-    own = times[rows]
+    own = with_repeated_hour(times[rows], wall_zone) if wall_zone else times[rows]
     if (own[1:] >= own[:-1]).all() and np.isfinite(own[0]):
         return rows, own
     order = np.argsort(own, kind="stable")[: np.isfinite(own).sum()]
@@ -199,7 +219,7 @@ def _by_unit(column: Column, rows: Rows, times: np.ndarray) -> Iterator[tuple[st
 def _settle_unknown(table: Table) -> None:
     """A lone unexplained column can only be the level. The rest are left out, and so is what is not measured."""
     meanings = replacing_guesses([trend.meaning for trend in table.trends])
-    meanings = [_unless_signed(trend, meaning) for trend, meaning in zip(table.trends, meanings, strict=True)]
+    meanings = [_unless_no_level(trend, meaning) for trend, meaning in zip(table.trends, meanings, strict=True)]
     unknown = list(dict.fromkeys(t.label for t, m in zip(table.trends, meanings, strict=True) if m.kind is None))
     lone = len(unknown) == 1 and not any(m.kind in (*LEVELS, "vibration") or m is _SIGNED for m in meanings)
     kept = []
@@ -215,11 +235,18 @@ def _settle_unknown(table: Table) -> None:
     table.trends, table.unknown = kept, [] if lone else unknown
 
 
-def _unless_signed(trend: Trend, meaning: Meaning) -> Meaning:
-    """A placeholder such as -999 is one value, however often it comes."""
+def _unless_no_level(trend: Trend, meaning: Meaning) -> Meaning:
+    """By its values. A placeholder such as -999 is one value, however often it comes."""
     if meaning.kind not in (None, "vibration") or meaning.declared or units.is_decibel(meaning.unit):
         return meaning
     below = (first := trend.values[:_FIRST_ROWS])[first < 0]
+    if (
+        meaning.kind is None
+        and len(first) > 3
+        and (np.abs(np.diff(first)) == 1).all()
+        and len(set(first)) == len(first)
+    ):
+        return Meaning("ignore", "it counts the rows")
     if len(below) > len(first) / 5 and len(set(below)) > 1:
         return _SIGNED
     return meaning

@@ -34,7 +34,10 @@ def inspect(history: History) -> dict[str, Any]:
     forecast = Monitor(Model()).advance(history, measurements)
     timed, signals = history.clock != "order" or len(history) == 1, history.first_signals()
     first = acceleration_waveform(signals) or next(iter(signals), None)
-    problems = [*forecast.answer.notes, *_changes(history, measurements)]
+    problems = [*forecast.answer.notes, *changes_in(history, measurements)]
+    samples = measurements.recordings["samples"]
+    if len(lengths := np.unique(samples[samples > 0])) > 1:
+        problems.append(f"the recordings differ in length, from {lengths[0]:.0f} to {lengths[-1]:.0f} samples")
     if not timed:
         problems.append("the time between recordings is not known; give it with --interval")
     speeds = history.log["rpm"][history.log["rpm"] > 0]
@@ -99,12 +102,10 @@ def _levels(history: History, measurements: Measurements, usable: np.ndarray) ->
             yield {"name": indicator.label, "unit": unit, "first": _rounded(known[0]), "last": _rounded(known[-1])}
 
 
-def _changes(history: History, measurements: Measurements) -> Iterator[str]:
-    """What the later recordings do not share with the first."""
+def changes_in(history: History, measurements: Measurements) -> Iterator[str]:
+    """A change of sample rate or span, and the channels that later recordings lack."""
     recordings = measurements.recordings
     rows = np.flatnonzero(recordings["samples"] > 0)
-    if len(lengths := np.unique(recordings["samples"][rows])) > 1:
-        yield f"the recordings differ in length, from {lengths[0]:.0f} to {lengths[-1]:.0f} samples"
     if (changed := rows[recordings["setup"][rows] != recordings["setup"][rows[:1]]]).size:
         before, after = (_span(history.signals(row)) for row in (rows[0], changed[0]))
         yield f"the sample rate or span changes at recording {changed[0] + 1}, from {before} to {after}"

@@ -17,6 +17,8 @@ _DATE = re.compile(
     r"'?(\w+,? )?(\d{1,4}[-/. ]+\w{1,9}[-/., ]+\d{2,4}|[A-Za-z]{3,9}\.? \d\d?\w*,? \d{4}|"
     r"\d+:\d\d(?!:\w\w:\w\w:)|\d{8}T)"
 )
+_NO_UNITS = ("", "-", "[-]", "unit", "units", "uom", "ts", "rn")  # the last two are a Campbell logger's first columns'
+_SUMMARIES = re.compile("(Smp|Avg|Max|Min|Std|Tot|TMx|TMn)+")  # the row below the units in a Campbell logger's file
 
 
 class Layout(NamedTuple):
@@ -43,8 +45,10 @@ def kind_of(cell: str) -> str:
     number = _NUMBER.fullmatch(cell)
     if _DATE.match(cell) and not (number and not re.match(r"\d\d?\.\d\d?\.|\d{4}\.\d\d\.", cell)):
         return "date"
-    # "0.2 mm/s" is a reading, but "2H" and "101A" are names.
-    with_unit = not number and re.search(r"\d[ .,]|\d[°%]", cell) and re.fullmatch(WITH_UNIT, cell)
+    # "0.2 mm/s" is a reading, but "2H", "101A" and "1 (g)" are names.
+    with_unit = (
+        not number and re.search(r"\d[ .,]|\d[°%]", cell) and cell[-1] not in ")]" and re.fullmatch(WITH_UNIT, cell)
+    )
     return "number" if number or (with_unit and is_unit(with_unit[2])) else "text"
 
 
@@ -88,7 +92,8 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
             return sum(map(bool, row)) > width / 2
         words = [kind_of(cells[column]) not in (kinds[column], "missing") for column in valued]
         return any(words) and all(
-            word or (column == 0 and not cells[0]) for word, column in zip(words, valued, strict=True)
+            word or ((column == 0 or kinds[column] == "date") and not cells[column])
+            for word, column in zip(words, valued, strict=True)
         )
 
     first = next((number for number, row in enumerate(rows) if is_data(row)), None)
@@ -104,8 +109,10 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
         first -= any(kind_of(rows[first - 1][column]) == kinds[column] for column in valued)  # a row with a bad cell
     above = [number for number in range(first) if any(rows[number])]
     names, units, header = [], [], first
+    if len(above) > 2 and _is_units(rows[above[-2]]) and _SUMMARIES.fullmatch("".join(rows[above[-1]])):
+        above.pop()
     if len(above) > 1 and _is_units(rows[above[-1]]):
-        units = rows[above.pop()]
+        units = [cell if cell.lower() not in _NO_UNITS else "" for cell in rows[above.pop()]]
     if above and not (width == 1 and re.search(r"[:=]", rows[above[-1]][0])):
         last, upper = rows[above[-1]], rows[above[-2]] if len(above) > 1 else []
         if grouped := _under_groups(upper, last, width):
@@ -136,8 +143,7 @@ def _numbers(rows: list[list[str]], is_data: Callable[[list[str]], bool]) -> lis
 
 
 def _is_units(row: list[str]) -> bool:
-    blank = ("", "-", "[-]")
-    named = [cell for cell in row if cell not in blank and cell[0] not in "([" and "yy" not in cell.lower()]
+    named = [cell for cell in row if cell.lower() not in _NO_UNITS and cell[0] not in "([" and "yy" not in cell.lower()]
     return all(map(is_unit, named))
 
 
@@ -178,8 +184,11 @@ def _separator(sample: list[str], lines: list[str], decimal: str | None) -> str:
     def mostly(pattern: str) -> bool:
         return sum(bool(re.search(pattern, re.sub(r'"[^"]*"', "0", line))) for line in sample) > len(sample) / 2
 
+    # A mark may be part of every tag, as in "Pump 1|Speed". The header then has commas, and not that mark.
+    commas = sample[-1].count(",")
+    headers = [line for line in lines if not re.search(r"\d", line) and 1 < line.count(",") == commas]
     for separator in ";\t|":
-        if mostly(re.escape(separator)):
+        if mostly(re.escape(separator)) and not (headers and separator not in headers[-1]):
             return separator
     number = r"[-+]?[\d.]+(,\d+)?([eE][-+]?\d+)?"
     if mostly(rf"^\s*{number}( +{number})+\s*$") or (mostly(r"\S +\S") and not mostly(",")):

@@ -20,6 +20,7 @@ _RPM = re.compile(
     rf"(?i)\b(?:rpm|(?:speed|drehzahl)(?: ?[(\[]([\w/]+)[)\]])?){_THEN}{_NUMBER}[ \t,;]*(rpm|hz|cpm|1/min)?"
 )
 _UNIT = re.compile(rf"(?im)(?<!\bx[ _-])\bunits?{_THEN}([^\s,;|\"]+(?: (?:rms|pk-pk|pk|peak))?)")
+_X_UNIT = re.compile(rf"(?i)\bx[ _-](?:axis[ _-]?)?units?{_THEN}(\w+)")
 _DATE = r"\d{1,4}[-/.]\w{1,9}[-/.]\d{1,4}"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|CES?T|[EP][SD]T)\b)?(?: ?[-+]\d\d(?::?\d\d)?)?"
 _LABEL = rf"\b(?:start\w*|date\w*|time\w*|recorded|measured|acquired|datum){_THEN}"
@@ -34,6 +35,8 @@ class Facts(NamedTuple):
     rpm: float | None
     unit: str
     title: str
+    x_unit: str
+    """Of the first column, if it is a frequency."""
 
 
 def facts_in(lines: Sequence[str]) -> Facts:
@@ -43,7 +46,8 @@ def facts_in(lines: Sequence[str]) -> Facts:
     start = max(starts, key=lambda match: bool(match[2]), default=None)
     # "Peak: 2.3" is a figure about the signal, and "Scaling: peak" says what its values are.
     title = " ".join(_TITLE.findall("\n".join(line for line in lines if not re.search(r"\d[.,]\d", line))))
-    return Facts(_rate_hz(text), start and f"{start[1]} {start[2] or ''}".strip(), _rpm(text), unit, title)
+    x_unit = axis[1] if (axis := _X_UNIT.search(text)) and units.is_frequency(axis[1]) else ""
+    return Facts(_rate_hz(text), start and f"{start[1]} {start[2] or ''}".strip(), _rpm(text), unit, title, x_unit)
 
 
 def _number(text: str, thousands: str) -> float | None:

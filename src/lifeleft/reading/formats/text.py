@@ -21,6 +21,7 @@ from lifeleft.reading.formats.preamble import facts_in
 _LARGE_BYTES = 2**22
 _HEAD_BYTES = 2**16  # the layout is found in no more than this, unless it is under ten lines
 _FIGURES = re.compile(rb"\d+")
+_QUOTED = re.compile(rb'(?<![^,;\t\n])"(?:[^"]|""){0,4096}+"(?![^,;\t\r\n])')
 
 
 class _Template(NamedTuple):
@@ -114,6 +115,8 @@ def _streamed(path: Path, options: ReadOptions) -> Block | None:
         return None
     first = _head(first, HEAD_LINES)
     first = first if first.isascii() else decode(first).encode()
+    if _without_breaks_in_cells(first) != first:
+        return None
     layout = _layout_of(first, options)
     if path.stat().st_size * len(layout.kinds) > MAX_VALUES and len(layout.kinds) > 8:
         with path.open("rb") as file:
@@ -129,6 +132,10 @@ def _parse(data: bytes, options: ReadOptions) -> tuple[list[Block], Layout]:
     if not data or data.isspace():
         raise DamagedFileError("it is empty")
     data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    data = _without_breaks_in_cells(data)
+    if len(tables := _annotated_tables(data)) > 1:
+        parsed = [_parse(table, options) for table in tables]
+        return [block for blocks, _ in parsed for block in blocks], parsed[0][1]
     layout = _layout_of(data, options)
     if len(data) * len(layout.kinds) > MAX_VALUES:  # short rows are filled out to the full width
         check_size(data.count(b"\n") * len(layout.kinds))
@@ -140,6 +147,20 @@ def _parse(data: bytes, options: ReadOptions) -> tuple[list[Block], Layout]:
         cells, cut_off = _cells(section[len(head) :].decode(), layout)
         blocks.append(replace(_block(head, cells, layout, unterminated=section[-1] != 10), cut_off=cut_off))
     return blocks, layout
+
+
+def _without_breaks_in_cells(data: bytes) -> bytes:
+    """A spreadsheet saves a heading or a remark of two lines within quotes."""
+    if not any(line.count(b'"') % 2 for line in _head(data, HEAD_LINES).split(b"\n")):
+        return data
+    return _QUOTED.sub(lambda cell: b" ".join(cell[0].splitlines()), data)
+
+
+def _annotated_tables(data: bytes) -> list[bytes]:
+    """InfluxDB begins again, after an empty line, wherever the columns or their types change."""
+    if not data.startswith((b"#group", b"#datatype", b",result,table")):
+        return [data]
+    return re.split(rb"(?<=\n)\r?\n(?=#group|#datatype|,result,table)", data)
 
 
 def _sections(data: bytes, layout: Layout) -> list[bytes]:
@@ -158,8 +179,9 @@ def _block(head: bytes, cells: list[pl.Series], layout: Layout, *, unterminated:
     for number, (kind, values) in enumerate(zip(layout.kinds, cells, strict=True)):
         if kind == "missing" and values.null_count() == len(values):
             continue
-        unit = layout.units[number] if layout.units[number].strip("[-]") else ""
-        column = labelled(layout.names[number] if layout.names else str(number + 1), values, unit)
+        column = labelled(layout.names[number] if layout.names else str(number + 1), values, layout.units[number])
+        if not (columns or column.unit) and kind == "number":
+            column = column._replace(unit=facts.x_unit)
         if values.dtype == pl.Float64:
             column = column._replace(values=values.to_numpy())
         elif kind == "number":
