@@ -24,7 +24,7 @@ def paneled(history):
 
 
 def gated(history):
-    return Gate().update(*paneled(history), history.log)
+    return Gate().update(*paneled(history), history.log, False)
 
 
 def troubles(history, nominal=False):
@@ -69,7 +69,7 @@ def test_a_leap_is_a_start_only_from_where_a_machine_could_stand():
 
     assert started(0.1, 2) and started(1, 2.5)
     assert not started(3, 9)
-    assert not started(1, 2.5, running=1)
+    assert not any(started(1, 2.5, **more) for more in ({"running": 1}, {"rpm": 1480}, {"kurtosis": 6.0}))
 
 
 def test_one_knock_on_a_quiet_machine_is_no_start():

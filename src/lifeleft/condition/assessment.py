@@ -113,8 +113,9 @@ class Assessor:
         values, rules = self.panel.update(indicators, log["temperature_c"]), self.panel.rules
 
         # Which recordings are of a running machine, and which readings can be believed.
-        gated = self.gate.update(values, rules, log)
-        checked = self.sensors.update(values, rules, gated, log, self.asset.nominal_rpm is not None)
+        speed_is_nominal = self.asset.nominal_rpm is not None
+        gated = self.gate.update(values, rules, log, speed_is_nominal)
+        checked = self.sensors.update(values, rules, gated, log, speed_is_nominal)
         times, mode = self.clock.update(log, gated.mode), gated.mode
         usable, anew = mode <= Mode.RISEN, log["rebaselined"] | (mode == Mode.FIRST) | (mode == Mode.STARTED)
         dismissed, readings = anew | log["cleared"], self._readings(usable, anew)

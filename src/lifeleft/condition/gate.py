@@ -46,7 +46,8 @@ _EACH_AT_A_START = log(1.2)
 _HIGHEST_START = log(7.1)  # mm/s: zone C of ISO 20816-3 on any machine
 _NO_FAULT_JUMPS = log(20)
 _UNRISEN = log(1.5)  # a level that had crept up before it jumped is a fault's
-_LONGEST_STANDBY_S = 45 * DAY_S  # duty is swapped at least monthly
+_LONGEST_STANDBY_S = 100 * DAY_S  # duty is swapped at least quarterly
+_IMPULSIVE = log(0.8)  # of a kurtosis or crest factor that shows damage by itself
 _START_HOLDS_S, _START_READINGS = 12 * HOUR_S, 3
 _DENSE_S = 2 * DAY_S  # between readings further apart, nothing is sudden
 _FEW_READINGS, _WELL_KNOWN, _OUTNUMBERED = 3, 100, 20
@@ -100,10 +101,10 @@ class Gate(Detector):
     def __init__(self) -> None:
         self.state, self.levels = np.zeros(1, _STATE), np.zeros(0, _LEVEL)
 
-    def update(self, values: np.ndarray, rules: np.ndarray, log: np.ndarray) -> Gated:
+    def update(self, values: np.ndarray, rules: np.ndarray, log: np.ndarray, speed_is_nominal: bool) -> Gated:
         self.levels = grown(self.levels, len(values))
         found = Gated(np.empty(len(log), np.int8), np.empty(len(log), bool), np.zeros(values.shape, bool))
-        _gate(self.state, self.levels, values, rules, log, *found)
+        _gate(self.state, self.levels, values, rules, log, speed_is_nominal, *found)
         return found
 
 
@@ -114,6 +115,7 @@ def _gate(
     values: np.ndarray,
     rules: np.ndarray,
     log: np.ndarray,
+    speed_is_nominal: bool,
     modes: np.ndarray,
     turning: np.ndarray,
     dropped: np.ndarray,
@@ -152,7 +154,12 @@ def _gate(
         elif _is_low(state, reading, told):
             mode = _low_mode(state, reading, rpm, told)
         else:
-            mode = _high_mode(state, reading, levels, rules, now, log_rpm, gap_s, told)
+            # A start brings no impacts, and a pump that only its twin shakes logs no speed.
+            may_be_standby = reading.leapt or state["was_risen"]
+            may_be_standby = (
+                may_be_standby and (speed_is_nominal or not rpm >= 1) and not _impulsive(values, row, rules)
+            )
+            mode = _high_mode(state, reading, levels, rules, now, log_rpm, gap_s, told, may_be_standby)
         if mode == Mode.FIRST or mode == Mode.STARTED:
             _forget(state, levels)
         if mode <= Mode.STARTED:
@@ -196,6 +203,14 @@ def _against_references(now: np.ndarray, levels: np.ndarray, rules: np.ndarray, 
 
 
 @inlined
+def _impulsive(values: np.ndarray, row: int, rules: np.ndarray) -> bool:
+    found = False
+    for place in range(len(values)):
+        found |= values[place, row] > rules[place]["ceiling"] + _IMPULSIVE
+    return found
+
+
+@inlined
 def _is_low(state: np.void, reading: _Reading, told: bool) -> bool:
     if reading.highest > _EACH_AT_A_STOP:
         return False
@@ -234,6 +249,7 @@ def _high_mode(
     log_rpm: float,
     gap_s: float,
     told: bool,
+    may_be_standby: bool,
 ) -> Mode:
     """Running; or starting, if every level has leapt from where a standing machine could have been."""
     dense = gap_s < _DENSE_S
@@ -250,7 +266,7 @@ def _high_mode(
         return Mode.RUNNING
     elif stood:
         state["start_share"] += 1 / _START_READINGS
-    elif shaken and state["time_s"] - state["began_s"] < _LONGEST_STANDBY_S:
+    elif shaken and may_be_standby and state["time_s"] - state["began_s"] < _LONGEST_STANDBY_S:
         state["start_share"] += min(1 / _START_READINGS, gap_s / _START_HOLDS_S)
     else:
         return Mode.RUNNING
