@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+import pyuff
 
 import lifeleft
 from lifeleft.reading.settings import settings_text
@@ -54,6 +55,11 @@ TABLES = {
         rows(INFLUX, ",,0,{t},2,rms,P1") + "\n" + rows(f"{INFLUX},axis", ",,1,{t},3,rms,P2,x"),
         {"P1": {"rms": 2.0}, "P2": {"x_rms": 3.0}},
     ),
+    "a field of text": (
+        rows(INFLUX, ",,0,{t},2,rms,P1") + "\n" + rows(INFLUX.replace("double", "string"), ",,1,{t},v2,fw,P1"),
+        {"": {"rms": 2.0}},
+    ),
+    "a title with commas": (rows("Plant, line, area\ntime;rms;peak", "{t};2,0;3,0"), {"": {"rms": 2.0, "peak": 3.0}}),
     "variables": (rows("VarName;TimeString;VarValue;Validity", "P1_Vib;{t};2;1", "P2_Vib;{t};3;1"), TWO),
     "units of a plant": (rows("Time,Unit,RMS", "{t},1,2", "{t},2,3"), {"1": {"rms": 2.0}, "2": {"rms": 3.0}}),
     "a quality for each": (
@@ -73,6 +79,10 @@ TABLES = {
     "a route's points": (
         rows("Point,Date,Overall,Units", "1HV,{t},1,In/Sec", "1HA,{t},2,G-s", "1HE3,{t},3,gE"),
         {"": {"h_velocity_rms": 25.4, "h_rms": 2.0, "h_envelope_rms": 3.0}},
+    ),
+    "one tag in two units": (
+        rows("time,metric,value,unit", "{t},rms,1,g", "{t},rms,2,mm/s"),
+        {"": {"rms": 1.0, "velocity_rms": 2.0}},
     ),
     "numbered rows": (rows("Place,Date,Value,Unit", "{n},{t},2,VEL mm/S"), {"": {"velocity_rms": 2.0}}),
     "grams": (rows("Time,Weight (g),Vib (mm/s)", "{t},20,2"), {"": {"velocity_rms": 2.0}}),
@@ -126,9 +136,14 @@ def test_the_hour_that_autumn_repeats(step_s, order, tmp_path):
         (grid("X unit: CPM\nY unit: g\nX,Y", HZ * 60, LINE), {"velocity RMS (Y)": 25.5}),
         (grid("Hz,X (g),Hz,Y (g)", HZ, LINE, 2 * HZ, LINE), {"velocity RMS (X)": 25.5, "velocity RMS (Y)": 12.7}),
         (grid("Line,Hz,PSD ((m/s^2)^2/Hz)", HZ / 2.5, HZ, 96.17 * LINE), {"acceleration RMS (PSD)": 1.58}),
+        (grid("Hz,x [(g rms)^2]", HZ, 4 * LINE), {"acceleration RMS (x)": 1.63}),
+        (
+            grid("time,channel,value", SAMPLES.repeat(2), np.tile([1, 2], 512), np.outer(SINE, [1, 2]).ravel()),
+            {"acceleration RMS (ch1)": 1, "acceleration RMS (ch2)": 2},
+        ),
         (grid("Hz,PSD", HZ, LINE), {"acceleration RMS (PSD)": 1.58}),
     ],
-    ids=["numbered", "complex", "orders and Hz", "units above", "two axes", "nested unit", "density"],
+    ids=["numbered", "complex", "orders and Hz", "units above", "two axes", "nested unit", "power", "long", "density"],
 )
 def test_a_signal_and_its_printed_settings(text, expected, tmp_path):
     path = written(tmp_path, {"e.csv": text}) / "e.csv"
@@ -158,12 +173,31 @@ MONTHS = {month: [time.replace(month=month) for time in TIMES] for month in (5, 
             {f"2025-05-1{d}/P10{b}_{x}.csv": WAVE for d in "01" for b in "12" for x in "HV"},
             {"plant:P101": 2, "plant:P102": 2},
         ),
+        (
+            {f"2025-05-1{d}/{b}.csv": WAVE for d in "012" for b in ("fan", "pump")} | {"2025-05-13/mill.csv": WAVE},
+            {"plant:fan": 3, "plant:pump": 3, "plant:mill": 1},
+        ),
         ({f"fan/2025-05-1{d}/{h}-00.csv": WAVE for d in "01" for h in ("08", "14")}, {"fan": 4}),
         ({f"2025051{d}/{b}/x.csv": WAVE for d in "012" for b in ("fan", "pump")}, {"fan": 3, "pump": 3}),
-        ({f"2025-05-1{d}/{n}.csv": WAVE for d in "01" for n in "123"}, {"2025-05-10": 3, "2025-05-11": 3}),
+        (
+            {f"2025-0{m}/2025-0{m}-0{d}.csv": WAVE for m in MONTHS for d in "123"}
+            | {f"2025-0{m}/trend.csv": rows("time,rms", "{t},2", times=own) for m, own in MONTHS.items()},
+            {"plant": 22},
+        ),
+        ({f"2025-05-1{d}/fan_00{n}.csv": WAVE for d in "01" for n in "123"}, {"2025-05-10": 3, "2025-05-11": 3}),
         ({f"2025-0{m}/run.csv": rows("time_h,rms", "{n},2") for m in "56"}, {"2025-05/run": 8, "2025-06/run": 8}),
     ],
-    ids=["fleet", "nested", "route", "clocks", "bearings within", "numbered runs", "elapsed runs"],
+    ids=[
+        "fleet",
+        "nested",
+        "route",
+        "one added",
+        "clocks",
+        "bearings within",
+        "with trends",
+        "numbered runs",
+        "elapsed runs",
+    ],
 )
 def test_dated_folders(files, expected, tmp_path):
     assert {each.name: len(each) for each in lifeleft.read_all(written(tmp_path / "plant", files))} == expected
@@ -172,3 +206,26 @@ def test_dated_folders(files, expected, tmp_path):
 def test_an_event_dated_as_a_spreadsheet_counts(tmp_path):
     files = {"fan.csv": rows("time,rms", "{t},2"), "events.csv": "bearing;time;event\nfan;45730,5;replaced\n"}
     assert [len(each) for each in lifeleft.read_all(written(tmp_path, files))] == [3, 5]
+
+
+def test_a_name_with_a_comma_can_be_declared(tmp_path):
+    path = written(tmp_path, {"e.csv": rows('time,"YT 1, a",YT 2,N', "{t},2,3,900")})
+    history = lifeleft.read(path, columns="rms=YT 1, a,rpm=N")
+    assert ([own[0] for own in history.table.values()], history.log["rpm"][0]) == ([2], 900)
+
+
+def test_features_left_among_the_data_are_not_data(tmp_path):
+    written(tmp_path, {"fan.csv": rows("time,rms", "{t},2.{n}"), "pump.csv": rows("time,rms", "{t},3.{n}")})
+    lifeleft.extract_features(lifeleft.read_all(tmp_path)).write_csv(tmp_path / "out.csv")
+    assert [[path.name for path in each.files] for each in lifeleft.read_all(tmp_path)] == [["fan.csv"], ["pump.csv"]]
+
+
+@pytest.mark.parametrize(("code", "rms"), [(1, 2**0.5), (2, 0.5**0.5), (3, 1)])
+def test_the_scaling_of_a_universal_spectrum(code, rms, tmp_path):
+    spectrum = {"type": 58, "binary": 0, "func_type": 2, "rsp_node": 1, "rsp_dir": 1, "ref_node": 1, "ref_dir": 1}
+    spectrum |= {"data": LINE, "x": HZ, "abscissa_spacing": 1, "abscissa_spec_data_type": 18}
+    spectrum |= {"ordinate_spec_data_type": 12, "ordinate_axis_units_lab": "g", "orddenom_spec_data_type": 0}
+    records = [f"{0:12}" * 6, f"{0:6}{0:6}{code:6}" + f"{0:6}" * 9, *[f"{0:15.7E}" * 5] * 2, "NONE  NONE", "NONE"]
+    written(tmp_path, {"e.uff": "\n".join(["    -1", "  1858", *records, "    -1", ""])})
+    pyuff.UFF(str(tmp_path / "e.uff")).write_sets([spectrum], "add")
+    assert lifeleft.read(tmp_path / "e.uff").first_signals()[0].values.max() == pytest.approx(rms)

@@ -82,7 +82,7 @@ def _words(value: Any) -> tuple[str, ...]:
 def _pairs(value: Any) -> tuple[str, ...]:
     if isinstance(value, Mapping):
         value = [f"{key}={name}" for key, own in value.items() for name in (own if isinstance(own, list) else [own])]
-    pairs = _words(value)
+    pairs = _words(re.split(r",(?=[^,]*=)", value) if isinstance(value, str) else value)  # a name may have a comma
     if not all("=" in pair for pair in pairs):
         raise ValueError("write it like rms=VIB_101,rpm=SPEED")
     return pairs

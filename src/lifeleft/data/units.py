@@ -59,7 +59,7 @@ def plain(unit: str) -> str:
     # A file in Windows-1252 that was taken for UTF-8 has lost its ².
     text = re.sub(r"[\s^*'()\[\]·]|(°|º|deg(rees?)?[\s_]*)(?=[cfk])", "", text).replace("\ufffd", "2")
     text = text.replace("/seconds", "/s").replace("/second", "/s").replace("inch", "in")
-    return re.sub(r"(/s(ec)?/s(ec)?|/sec2|\.?s-2|_s2|ps2|(?<=[mn])s2)$", "/s2", text).replace("μm", "um")
+    return re.sub(r"(/s(ec)?/s(ec)?|/sec2|\.?s-2|_s2|ps2|(?<=[mn])(?<!rm)s2)$", "/s2", text).replace("μm", "um")
 
 
 def in_g(unit: str) -> float | None:

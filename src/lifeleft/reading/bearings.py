@@ -90,7 +90,11 @@ class Assembly:
     def _take(self, trends: Iterable[Trend], more: str = "") -> None:
         for trend in trends:
             said = trend.said or trend.meaning
-            self.uses[trend.label] = use_of(trend.label, said._replace(why=said.why + more))
+            use = use_of(trend.label, said._replace(why=said.why + more))
+            # One tag, such as "rms", may come in g in some rows and in mm/s in others.
+            if said.unit and self.uses.get(trend.label, use).taken_as not in (None, use.taken_as):
+                use = use._replace(column=f"{split_unit(trend.label)[0]} ({said.unit})")
+            self.uses[use.column] = use
 
     def _indicators(self) -> dict[Indicator, Readings]:
         trends = []

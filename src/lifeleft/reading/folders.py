@@ -33,7 +33,7 @@ from lifeleft.reading.splitting import is_table
 from lifeleft.reading.tables import histories_in
 from lifeleft.reading.trends import Table, table_of
 
-_FORECAST_COLUMNS = {"age_s", "state", "health"}
+_OUTPUT_COLUMNS = ({"age_s", "state", "health"}, {"history", "recording", "window", "time_s"})
 
 
 class Found(NamedTuple):
@@ -88,7 +88,8 @@ def _are_numbered(files: list[Path]) -> bool:
 
 
 def _is_point(name: str) -> bool:
-    return is_a_bearing(name) or bool(re.match(r"\d[HVA]", name))
+    """As P101 and 2H are, and pump_001 is not."""
+    return bool((is_a_bearing(name) or re.match(r"\d[HVA]", name)) and not re.search(r"[ _-]0\d\d+$", name))
 
 
 def _in_own_layout(folder: Path, files: list[Path], options: ReadOptions) -> list[Found]:
@@ -109,7 +110,7 @@ def _in_own_layout(folder: Path, files: list[Path], options: ReadOptions) -> lis
 
 def _of_recordings(folder: Path, files: list[Path], suffix: str, options: ReadOptions) -> list[Found]:
     """A bearing may have its waveforms in one format, its spectra in another, and a table of trends beside them."""
-    undated_files = [path for path in files if path.parent == folder and not date_in_name(path.name)[0]]
+    undated_files = [path for path in files if not date_in_name(path.name)[0]]
     trends = _trends_in(undated_files, options) if len(undated_files) < len(files) / 2 else []
     others = {path for path in files if formats.suffix_of(path.name) != suffix}
     others = {path for path in others if not (date_in_name(dated_name(path))[0] and _is_like(path, options))}
@@ -178,7 +179,7 @@ def in_files(
     for path in files:
         try:
             blocks = (loaded or {}).pop(path, None) or formats.load(path, options)
-            if skipping and _is_forecast(blocks):
+            if skipping and _is_output(blocks):
                 continue
             with about(path):
                 if _are_tables(blocks, options):
@@ -210,9 +211,9 @@ def in_files(
     return with_notes(_with_machines(found), notes)
 
 
-def _is_forecast(blocks: list[Block]) -> bool:
-    """What `predict --history` wrote."""
-    return {column.name for column in blocks[0].columns} >= _FORECAST_COLUMNS
+def _is_output(blocks: list[Block]) -> bool:
+    """What `predict --history` or `features` wrote."""
+    return any(map({column.name for column in blocks[0].columns}.issuperset, _OUTPUT_COLUMNS))
 
 
 def _are_tables(blocks: list[Block], options: ReadOptions) -> bool:

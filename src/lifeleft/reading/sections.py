@@ -78,7 +78,7 @@ def _with_numbers(column: Column, meaning: Meaning) -> Named:
         return column, Meaning("quality", "it says Good or Bad")
     numbers = as_numbers(column)
     if not np.isfinite(numbers.values).any():
-        return column, Meaning(None, "it is text")
+        return column, meaning if meaning.kind == "value" else Meaning(None, "it is text")
     says_running = meaning.kind == "running" and words & (SWITCH.keys() - {"true", "false", "yes", "no"})
     return numbers, meaning._replace(weak=False) if says_running else meaning
 

@@ -174,9 +174,9 @@ def series_in(files: Sequence[Path], options: ReadOptions) -> dict[str, list[Pat
 
 
 def _names(files: Sequence[Path]) -> list[str]:
-    """Those that are gathered from several folders take their dates."""
-    gathered = len({path.parent for path in files}) > 1
-    return [dated_name(path) if gathered else path.name for path in files]
+    """With their folders' dates, unless they all share one."""
+    together = len(files) > 1 and len({path.parent for path in files}) == 1
+    return [path.name if together else dated_name(path) for path in files]
 
 
 def _without_count(stem: str) -> str:

@@ -190,6 +190,8 @@ def _facts(block: Block, named: list[clocks.Named], count: int, options: ReadOpt
         zone = "Z" if clocks.zone_in(timing, options) else ""
     rates = next((column.values for column, meaning in named if meaning.kind == "rate" and column.numeric), None)
     places, tags, named_units = cells("machine", "bearing", "sensor"), cells("tag", "direction"), cells("unit")
+    if any(meaning.kind == "direction" for _, meaning in named):
+        tags = [re.sub(r"\b(\d\d?)$", r"ch\1", tag) for tag in tags]
     for row in range(count):
         facts = replace(
             block,

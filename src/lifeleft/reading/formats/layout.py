@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from lifeleft.data.units import is_unit
@@ -185,8 +186,11 @@ def _separator(sample: list[str], lines: list[str], decimal: str | None) -> str:
         return sum(bool(re.search(pattern, re.sub(r'"[^"]*"', "0", line))) for line in sample) > len(sample) / 2
 
     # A mark may be part of every tag, as in "Pump 1|Speed". The header then has commas, and not that mark.
-    commas = sample[-1].count(",")
-    headers = [line for line in lines if not re.search(r"\d", line) and 1 < line.count(",") == commas]
+    headers = [
+        line
+        for line, below in pairwise(lines)
+        if 1 < line.count(",") == below.count(",") and not re.search(r"\d", line) and re.search(r"\d", below)
+    ]
     for separator in ";\t|":
         if mostly(re.escape(separator)) and not (headers and separator not in headers[-1]):
             return separator

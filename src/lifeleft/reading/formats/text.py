@@ -133,7 +133,7 @@ def _parse(data: bytes, options: ReadOptions) -> tuple[list[Block], Layout]:
         raise DamagedFileError("it is empty")
     data = data if b"\n" in data else data.replace(b"\r", b"\n")
     data = _without_breaks_in_cells(data)
-    if len(tables := _annotated_tables(data)) > 1:
+    if (tables := _annotated_tables(data)) not in ([], [data]):
         parsed = [_parse(table, options) for table in tables]
         return [block for blocks, _ in parsed for block in blocks], parsed[0][1]
     layout = _layout_of(data, options)
@@ -160,7 +160,8 @@ def _annotated_tables(data: bytes) -> list[bytes]:
     """InfluxDB begins again, after an empty line, wherever the columns or their types change."""
     if not data.startswith((b"#group", b"#datatype", b",result,table")):
         return [data]
-    return re.split(rb"(?<=\n)\r?\n(?=#group|#datatype|,result,table)", data)
+    tables = re.split(rb"(?<=\n)\r?\n(?=#group|#datatype|,result,table)", data)
+    return [table for table in tables if re.search(rb"\n,[^,]*,\d", table)]
 
 
 def _sections(data: bytes, layout: Layout) -> list[bytes]:

@@ -13,7 +13,8 @@ from lifeleft.errors import DamagedFileError, InputError
 from lifeleft.reading.formats.contents import Block, Column, labelled
 from lifeleft.reading.formats.preamble import facts_in
 
-_FUNCTION, _UNITS = 58, 164
+_FUNCTION, _UNITS, _QUALIFIERS = 58, 164, 1858
+_PEAKS_PER = {1: 2, 2: 1}  # by the amplitude units of data set 1858: half-peak and peak
 _GENERAL, _TIME_RESPONSE, _AUTO_SPECTRUM, _DENSITY, _SPECTRUM = 0, 1, 2, 9, 12
 _AXIS_UNITS = {17: "s", 18: "Hz", 19: "rpm", 20: "orders"}
 _SI_UNITS = {11: "m/s", 12: "m/s2"}
@@ -30,12 +31,15 @@ def read(path: Path, options: ReadOptions) -> list[Block]:
     import pyuff
 
     file = pyuff.UFF(str(path))
-    per_metre, functions = None, []
+    per_metre, scaling, functions = None, 0, []
     for number, kind in enumerate(file.get_set_types()):
         if kind == _UNITS:
             per_metre = file.read_sets(number)["length"]
+        elif kind == _QUALIFIERS:  # of the function that follows
+            scaling = file.read_sets(number).get("amplitude_units", 0)
         elif kind == _FUNCTION:
-            functions.append((file.read_sets(number), per_metre))
+            functions.append((file.read_sets(number) | {"peaks_per": _PEAKS_PER.get(scaling)}, per_metre))
+            scaling = 0
     if not functions:
         raise DamagedFileError("it holds no data set 58")
     if not re.search(rb"-1\s*$", _tail(path)):
@@ -85,14 +89,16 @@ def _block(function: Mapping[str, Any], name: str, per_metre: float | None, note
     axis_unit = _text(function["abscissa_axis_units_lab"])
     if not (units.in_seconds(axis_unit) or units.is_frequency(axis_unit)):
         axis_unit = _AXIS_UNITS.get(function["abscissa_spec_data_type"], "Hz" if kind > _TIME_RESPONSE else "s")
+    power = 2 if kind in (_AUTO_SPECTRUM, _DENSITY) else 1
     if not unit and per_metre and ordinate in _SI_UNITS:
-        power = 2 if kind in (_AUTO_SPECTRUM, _DENSITY) else 1
         values, unit = values / per_metre**power, _SI_UNITS[ordinate]
     if kind in (_AUTO_SPECTRUM, _DENSITY) and units.quantity_in(unit):  # these are squares, whatever the label
         unit = f"({unit})²" + "/Hz" * (kind == _DENSITY)
     unit = "rad" if abs(function["rsp_dir"]) in _ROTATIONS else unit or _OTHER_ORDINATES.get(ordinate, "")
     facts = facts_in([_text(function[f"id{line}"]) for line in range(1, 6)] + [function["ordinate_axis_lab"]])
     title = facts.title + " velocity" * (_SI_UNITS.get(ordinate) == "m/s")
+    if function["peaks_per"] and kind > _TIME_RESPONSE:
+        values, title = values * function["peaks_per"] ** power, f"{title} peak"
     columns, rate_hz, second = [labelled(name, values, unit)], None, units.in_seconds(axis_unit)
     if not second:
         columns.insert(0, Column("frequency", positions, axis_unit))
