@@ -1,7 +1,9 @@
 """The shaft's angle from the vibration itself, where there is no tachometer."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.polynomial import Legendre, Polynomial
+from numpy.polynomial.legendre import leg2poly
 from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike
 
@@ -20,6 +22,9 @@ _STEPS_TURNS = (0.08, 0.02)  # at the tenth order, most of a cycle, and then a f
 _REVISION = 8  # coarse steps to each side; doubling the span makes an error in the ramp four times as large
 _DEGREE = 4
 _NOMINAL_ERROR = 0.06
+
+Angle = np.ndarray
+"""In turns: the coefficients of a polynomial in time, from the constant up to `_DEGREE`."""
 
 
 def turns_from_signal(x: ArrayLike, *, rate_hz: float, rpm: float) -> np.ndarray:
@@ -53,14 +58,14 @@ def turns_from_signal(x: ArrayLike, *, rate_hz: float, rpm: float) -> np.ndarray
     rows, share = _slow_rows(signal.astype(np.float32), nominal_turns)
     angle = _sharpest_angle(rows, nominal_turns * share)
     # The rows cover the first `share` of the signal, from -1 to 1.
-    turns = angle(np.arange(signal.shape[1]) / (share * signal.shape[1]) * 2 - 1)
+    turns = polyval(np.arange(signal.shape[1]) / (share * signal.shape[1]) * 2 - 1, angle)
     steps = np.diff(turns)
     if not steps.min() > 0:
         return np.arange(signal.shape[1]) * rpm / 60 / rate_hz
-    span = float(angle(1) - angle(-1))
+    span = float(polyval(1, angle) - polyval(-1, angle))
     nominal = nominal_turns * share / span * steps.mean()
     lowest, highest = nominal / steps.max() * (1 - _NOMINAL_ERROR), nominal / steps.min() * (1 + _NOMINAL_ERROR)
-    lines = _Stretch(rows, 1.0).lines(angle)
+    lines = _Stretch(rows, 1.0).lines([angle])[0]
     lines = lines[(lines["hz"] > lowest * span) & (lines["hz"] < highest * span)]
     scale = lines["hz"][lines["prominence"].argmax()] / span if len(lines) else nominal / steps.mean()
     return (turns - turns[0]) * scale
@@ -91,42 +96,55 @@ class _Stretch:
     def __init__(self, rows: np.ndarray, reach: float) -> None:
         self.rows, self.reach = rows, reach
         self.times = np.linspace(-reach, reach, quick_length(max(32, int(reach * rows.shape[1]))) + 1)
-        self.floor = noise_floor(self._power(Polynomial([0, 1])))  # one for all, or an angle could gain by lowering it
+        self.floor = noise_floor(self._powers([_steady(2)])[0])  # one for all, or an angle could gain by lowering it
 
-    def _power(self, angle: Polynomial) -> np.ndarray:
-        rows, samples = self.rows, len(self.times) - 1
-        turns = np.asarray(polyval(self.times, angle.coef), float)
-        places = (
-            (np.interp(np.linspace(turns[0], turns[-1], samples, False), turns, self.times) + 1) / 2 * rows.shape[1]
-        )
-        before = np.minimum(places.astype(int), rows.shape[1] - 2)
+    def _resampled(self, angle: Angle) -> np.ndarray:
+        turns = np.asarray(polyval(self.times, angle), float)
+        even = np.linspace(turns[0], turns[-1], len(turns) - 1, False)
+        places = (np.interp(even, turns, self.times) + 1) / 2 * self.rows.shape[1]
+        before = np.minimum(places.astype(int), self.rows.shape[1] - 2)
         weight = (places - before).astype(np.float32)
-        spectra = np.fft.rfft(rows[:, before] * (1 - weight) + rows[:, before + 1] * weight, norm="forward")
-        spectra = np.ascontiguousarray(spectra[:, : samples * _HIGHEST_ORDER // _SAMPLES_A_TURN])
-        return np.add.reduce([hann_power(row) for row in spectra])
+        return self.rows.take(before, axis=1) * (1 - weight) + self.rows.take(before + 1, axis=1) * weight
 
-    def lines(self, angle: Polynomial) -> np.ndarray:
-        """Those of all rows together. Their `hz` counts bins."""
+    def _powers(self, angles: Sequence[Angle]) -> list[np.ndarray]:
+        """Under each angle, summed over the rows. They go together because FFTs are quicker in batches."""
+        spectra = np.fft.rfft([self._resampled(angle) for angle in angles], norm="forward")
+        bins = (len(self.times) - 1) * _HIGHEST_ORDER // _SAMPLES_A_TURN
+        return [np.add.reduce([hann_power(row[:bins]) for row in rows]) for rows in spectra]
+
+    def lines(self, angles: Sequence[Angle]) -> list[np.ndarray]:
+        """Under each angle, those of all rows together. Their `hz` counts bins."""
         # The rows' noise averages out, so one row's line stands lower over the floor of their sum.
-        power = np.maximum(self._power(angle) * len(self.rows) - self.floor * (len(self.rows) - 1), 0)
-        return find_lines(power, self.floor, 1.0, _LINE, 0.0)
+        count, floor = len(self.rows), self.floor
+        powers = (np.maximum(power * count - floor * (count - 1), 0) for power in self._powers(angles))
+        return [find_lines(power, floor, 1.0, _LINE, 0.0) for power in powers]
 
-    def sharpness(self, angle: Polynomial, count: int = _SHARPEST_LINES) -> float:
+    def sharpness(self, angle: Angle, count: int = _SHARPEST_LINES) -> float:
+        return self._sharpness_of(self.lines([angle])[0], angle, count)
+
+    def _sharpness_of(self, lines: np.ndarray, angle: Angle, count: int = _SHARPEST_LINES) -> float:
         """The sum of the logarithms of the highest lines' prominences. The ripples of a smeared line count as one."""
-        lines = self.lines(angle)
-        near = np.abs(lines["hz"] - lines["hz"][:, None]) < max(4.0, _APART_ORDERS * 2 * self.reach * angle.coef[1])
+        near = np.abs(lines["hz"] - lines["hz"][:, None]) < max(4.0, _APART_ORDERS * 2 * self.reach * angle[1])
         highest = ~(near & (lines["amplitude"] > lines["amplitude"][:, None])).any(axis=1)
         return float(np.log(np.sort(lines["prominence"][highest])[-count:] / _LINE).sum())
 
-    def bent(self, angle: Polynomial, degree: int, step: float, steps: int) -> Polynomial:
+    def bent(self, angle: Angle, degree: int, step: float, steps: int) -> Angle:
         """The sharpest of the angles that differ from this by up to so many steps of a Legendre polynomial."""
-        shape = Legendre.basis(degree, [-self.reach, self.reach]).convert(kind=Polynomial) / 1.5
-        others = [angle + step * size * shape for size in range(-steps, steps + 1) if size]
-        return max([angle, *others], key=self.sharpness)
+        shape = np.zeros(_DEGREE + 1)
+        shape[: degree + 1] = leg2poly([0] * degree + [1]) / self.reach ** np.arange(degree + 1) / 1.5
+        angles = [angle, *(angle + step * size * shape for size in range(-steps, steps + 1) if size)]
+        return angles[np.argmax(list(map(self._sharpness_of, self.lines(angles), angles)))]
 
 
-def _sharpest_angle(rows: np.ndarray, turns: float) -> Polynomial:
-    angle = steady = Polynomial([0, turns / 2])
+def _steady(turns: float) -> Angle:
+    """So many turns between the times -1 and 1."""
+    angle = np.zeros(_DEGREE + 1)
+    angle[1] = turns / 2
+    return angle
+
+
+def _sharpest_angle(rows: np.ndarray, turns: float) -> Angle:
+    angle = steady = _steady(turns)
     stretch, (coarse, fine) = _Stretch(rows, min(1.0, _FIRST_TURNS / turns)), _STEPS_TURNS
     # A ramp by the share r over n turns bows the angle by r n / 8 turns.
     steps = int(_STEEPEST * turns * stretch.reach / 8 / coarse) + 1

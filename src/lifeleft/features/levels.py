@@ -113,13 +113,14 @@ def _bands(spectra: np.ndarray, edges: np.ndarray, scale: float, out: np.ndarray
 
 def spectrum_levels(spectrum: Spectrum) -> Columns:
     """Of one recording. Acceleration and velocity each give the other, so either gives the same indicators."""
-    shown = spectrum.frequencies_hz > 0
-    hz, power = spectrum.frequencies_hz[shown], np.nan_to_num(spectrum.values[:, shown].astype(float)) ** 2
+    shown = spectrum.frequencies_hz.searchsorted(0, side="right")
+    hz = spectrum.frequencies_hz[shown:].astype(float)
+    power = np.nan_to_num(spectrum.values[:, shown:].astype(float)) ** 2
     power /= HANN_BANDWIDTH  # analysers taper with a Hann window
 
     def level(of: np.ndarray, low_hz: float, high_hz: float) -> np.ndarray | None:
-        lines = (hz >= low_hz) & (hz < high_hz)
-        return np.sqrt(of[:, lines].sum(axis=1)) if lines.sum() >= _FEWEST_LINES else None
+        first, end = hz.searchsorted((low_hz, high_hz)).tolist()
+        return np.sqrt(of[:, first:end].sum(axis=1)) if end - first >= _FEWEST_LINES else None
 
     if spectrum.quantity == Quantity.ENVELOPE:
         levels = {(Quantity.ENVELOPE, "rms"): level(power, 0, np.inf)}
