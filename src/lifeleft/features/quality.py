@@ -33,8 +33,19 @@ def checked(waveforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Flags for each of (recording, channel, sample), and which channels are alive. Gaps are filled in place."""
     flags = np.zeros(waveforms.shape[:2], np.uint8)
     alive = np.zeros(waveforms.shape[:2], bool)
-    _check(waveforms.reshape(-1, waveforms.shape[2]), flags.reshape(-1), alive.reshape(-1))
+    rows = waveforms.reshape(-1, waveforms.shape[2])
+    _check(rows, _fill_gaps(rows), flags.reshape(-1), alive.reshape(-1))
     return np.bitwise_or.reduce(flags, axis=1), alive
+
+
+def _fill_gaps(rows: np.ndarray) -> np.ndarray:
+    """With each row's mean. Returns how many samples each row lacked."""
+    known, missing = np.isfinite(rows), np.zeros(len(rows), np.int64)
+    for row in np.flatnonzero(~known.all(axis=1)):
+        values = rows[row, known[row]]
+        rows[row, ~known[row]] = values.mean(dtype=float) if len(values) else 0.0
+        missing[row] = rows.shape[1] - len(values)
+    return missing
 
 
 _GAPS, _CLIPPED, _OFFSET, _FLAT = Flag.GAPS.value, Flag.CLIPPED.value, Flag.OFFSET.value, Flag.FLAT.value
@@ -51,18 +62,14 @@ def _longest_zeros(x: np.ndarray) -> int:
 
 
 @kernel
-def _check(rows: np.ndarray, flags: np.ndarray, alive: np.ndarray) -> None:
+def _check(rows: np.ndarray, gaps: np.ndarray, flags: np.ndarray, alive: np.ndarray) -> None:
     n = rows.shape[1]
     for row in range(len(rows)):
-        x, total, square, missing = rows[row], 0.0, 0.0, 0
+        x, total, square, missing = rows[row], 0.0, 0.0, gaps[row]
         for i in range(n):
             total, square = total + x[i], square + np.float64(x[i]) * x[i]
-        if not np.isfinite(square):
-            known = np.isfinite(x)
-            missing = n - known.sum()
-            filler = x[known].astype(np.float64).mean() if missing < n else 0.0
-            x[~known] = filler
-            total, square, flags[row] = filler * n, (x.astype(np.float64) ** 2).sum(), _GAPS
+        if missing:
+            flags[row] = _GAPS
         # Signed integers order float32 values once the negatives are flipped, and their extremes vectorise.
         bits, top, bottom = x.view(np.int32), np.int32(-(2**31)), np.int32(2**31 - 1)
         for i in range(n):
