@@ -23,8 +23,7 @@ from lifeleft.features.spectra import differentiated, live_channels
 
 Orders = Mapping[str, float]
 
-_BATCH_SAMPLES = 2**19
-_FEATURE_BATCH_SAMPLES = 2**18  # a network's features take far longer, and smaller batches share out more evenly
+_BATCH_SAMPLES = 2**18
 _NO_ROWS = np.empty((0, 0))
 
 # glibc gives freed memory back to the system beyond twice the largest block that it has yet freed (see mallopt(3)), so
@@ -78,8 +77,7 @@ def measure(history: History, feature_set: FeatureSet | None = None) -> Measurem
 def _measure_all(
     history: History, first: Sequence[Signal], orders: Orders, feature_set: FeatureSet | None
 ) -> Measurements:
-    samples = _FEATURE_BATCH_SAMPLES if feature_set else _BATCH_SAMPLES
-    size = max(1, samples // max(1, sum(signal.values.size for signal in first)))
+    size = max(1, _BATCH_SAMPLES // max(1, sum(signal.values.size for signal in first)))
     recordings = list(zip(history.sources, history.log["rpm"].tolist(), strict=True))
     batches = [recordings[start : start + size] for start in range(0, len(history), size)]
     parts, work = [], partial(_measure_batch, feature_set, history.name, orders)

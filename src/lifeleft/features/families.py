@@ -82,7 +82,7 @@ def _score(lines: np.ndarray, free: np.ndarray, members: np.ndarray) -> float:
 
 @kernel
 def _candidates(lines: np.ndarray, free: np.ndarray, shaft_hz: float) -> np.ndarray:
-    """A `_CANDIDATE` for each family that a free line could begin."""
+    """A `_CANDIDATE` for each family that a free line could begin. Its harmonics are followed once, for all rounds."""
     candidates, count = np.empty(2 * len(lines), _CANDIDATE), 0
     for seed in range(len(lines)):
         line = lines[seed]

@@ -1,8 +1,8 @@
 """One recording as an analyst lays it out: its spectra and envelope spectra, against the shaft's exact speed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from lifeleft.features.shaft import (
 )
 from lifeleft.features.spectra import LineSpectrum, line_spectra
 from lifeleft.jit import kernel
+
+Result = TypeVar("Result")
 
 FEWEST_TURNS = 2.4
 """A recording of fewer shows no fault frequency."""
@@ -150,8 +152,7 @@ def surveys(
         for each in own
         for band in _bands(number, found[number], each, thorough)
     ]
-    squares = _batched(squared_envelope, [band.bins for band in bands])
-    for band, squared, modulation in zip(bands, squares, _batched(modulation_spectrum, squares), strict=True):
+    for band, (squared, modulation) in zip(bands, _batched(_demodulated, [each.bins for each in bands]), strict=True):
         survey, step_hz = found[band.survey], band.channel.step_hz
         power = hann_power(modulation[: int(_ENVELOPE_ORDERS * survey.shaft.hz / step_hz)])
         band_hz = band.first * step_hz, (band.first + len(band.bins)) * step_hz
@@ -161,14 +162,19 @@ def surveys(
     return [_finished(survey, own) for survey, own in zip(found, channels, strict=True)]
 
 
-def _batched(transform: Callable[[np.ndarray], np.ndarray], rows: Sequence[np.ndarray]) -> list[np.ndarray]:
+def _demodulated(bands: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+    """Each band's squared envelope, and the FFT of that."""
+    squared = squared_envelope(bands)
+    return zip(squared, modulation_spectrum(squared), strict=True)
+
+
+def _batched(transform: Callable[[np.ndarray], Iterable[Result]], rows: Sequence[np.ndarray]) -> list[Result]:
     """Each row's transform, taken together with those of the same length."""
-    done = list(rows)
+    done: dict[int, Result] = {}
     for length in {len(row) for row in rows}:
         places = [place for place, row in enumerate(rows) if len(row) == length]
-        for place, result in zip(places, transform(np.array([rows[place] for place in places])), strict=True):
-            done[place] = result
-    return done
+        done.update(zip(places, transform(np.array([rows[place] for place in places])), strict=True))
+    return [done[place] for place in range(len(rows))]
 
 
 def _channels_of(signals: Sequence[Signal], turn_hz: float) -> list[_Channel]:
