@@ -63,7 +63,7 @@ def test_a_daily_warm_up_and_the_seasons_are_no_heat():
     assert "degrading" not in course(log_of(g=np.where(runs, 0.3, 0.004), temperature_c=celsius))
 
 
-@pytest.mark.parametrize("trouble", [0.0, np.nan, 0.01, "frozen"])
+@pytest.mark.parametrize("trouble", [0.0, np.nan, 0.01, -999.0, "frozen"])
 def test_a_sensor_that_fails_lifts_no_alarm(trouble):
     history = log_of(g=np.r_[FAILING, np.full(2000, 0.3 if trouble == "frozen" else trouble)], rpm=1480)
     if trouble == "frozen":
@@ -160,6 +160,17 @@ def test_a_life_of_one_damaged_file_stops_no_other_bearing(tmp_path):
     (tmp_path / "events.csv").write_text("bearing,time,event\npump,6.5h,replaced\n")
     answers = [each.answer for each in lifeleft.predict([*lifeleft.read_all(tmp_path), log_of(g=FAILING)])]
     assert [(each.state, each.action) for each in answers] == [("critical", "replace"), ("unusable", "check_sensor")]
+
+
+def test_a_change_of_rate_is_said_and_raises_no_alarm():
+    noise = np.random.default_rng(0).normal(0, 0.1, (40, 2048))
+    recordings = [
+        lifeleft.Recording(DAY * day, values * (1 if day < 20 else 2), rate_hz=6400 if day < 20 else 25600)
+        for day, values in enumerate(noise)
+    ]
+    (forecast,) = lifeleft.predict(lifeleft.History.from_recordings(recordings))
+    assert forecast.answer.state == "healthy"
+    assert any("rate" in note for note in forecast.answer.notes)
 
 
 def test_a_fleet_ranks_by_action():

@@ -67,7 +67,8 @@ class Panel(Detector):
             values = values + NOISE_KURTOSIS * excess
         if indicator.statistic in ("kurtosis", "impulsiveness"):
             values = np.maximum(values, NOISE_KURTOSIS)  # less only means that tones outweigh the noise
-        return np.log(np.abs(values))
+        # A peak may be given with its sign. Any other negative value is a logger's code for no reading, and gives NaN.
+        return np.log(np.abs(values) if indicator.statistic == "peak" else values)
 
     def of_kind(self, *kinds: Kind) -> np.ndarray:
         """The places of the indicators of these kinds."""

@@ -19,6 +19,7 @@ from lifeleft.forecast.monitor import Monitor
 from lifeleft.forecast.results import Answer, Forecast
 from lifeleft.forecast.together import forecasts_together
 from lifeleft.workflows.diagnosing import diagnosis_of
+from lifeleft.workflows.inspection import changes_in
 
 _FLEET = 8  # bearings, from which each worker takes whole ones
 _BATCHES = 64  # at most, so that a cluster's scheduler is not kept busy with tiny tasks
@@ -89,8 +90,11 @@ def _judged(model: Model, policy: Policy, alone: bool, history: History) -> Fore
         recordings = np.zeros(len(history), MEASURED)
         recordings["flags"] = Flag.DAMAGED
         forecast = monitor.advance(history, Measurements(recordings, {}, np.empty((0, 0)), (str(error),)))
-    diagnosis = diagnosis_of(history, forecast.usable)
-    return replace(forecast, answer=with_fault(forecast.answer, diagnosis), diagnosis=diagnosis)
+    if not history.sources:
+        return forecast
+    diagnosis = diagnosis_of(history, forecast.usable, forecast.measurements.indicators)
+    answer = replace(forecast.answer, notes=[*forecast.answer.notes, *changes_in(history, forecast.measurements)])
+    return replace(forecast, answer=with_fault(answer, diagnosis), diagnosis=diagnosis)
 
 
 def with_fault(answer: Answer, diagnosis: Diagnosis | None) -> Answer:
