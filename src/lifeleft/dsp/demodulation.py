@@ -37,9 +37,9 @@ def modulation_spectrum(squared: np.ndarray) -> np.ndarray:
     sample = np.sort(squared[..., :: max(1, squared.shape[-1] // 1000) | 1])
     limit = 2 * sample[..., int(0.97 * sample.shape[-1]), None]  # a lone spike would raise the whole floor
     clipped = np.minimum(squared, limit)
+    mean = clipped.mean(axis=-1, keepdims=True)
     spectra = centred_fft(clipped)
-    # Under the taper too, since filtering disturbs the ends.
-    mean = clipped.mean(axis=-1, keepdims=True) - spectra[..., 1:2].real
+    mean -= spectra[..., 1:2].real  # under the taper too, since filtering disturbs the ends
     spectra.view(mean.dtype)[...] *= 2**0.5 / np.maximum(mean, 1e-30)
     return spectra
 

@@ -30,6 +30,11 @@ def _indicators(quantity: Quantity, channel: str) -> tuple[Indicator, ...]:
     )
 
 
+@lru_cache(maxsize=256)
+def _band_edges(samples: int, rate_hz: float) -> np.ndarray:
+    return np.searchsorted(np.fft.rfftfreq(samples, 1 / rate_hz), BAND_EDGES_HZ)
+
+
 def waveform_levels(
     waveforms: np.ndarray, rate_hz: float, channels: Sequence[str], quantity: Quantity, alive: np.ndarray
 ) -> Columns:
@@ -45,7 +50,7 @@ def waveform_levels(
     unit = np.zeros((count * len(channels), -(-samples // grain) * grain), np.float32)  # padded to a quick FFT length
     found = np.full((len(unit), len(_STATISTICS)), np.nan)
     _levels(waveforms.reshape(-1, samples), _SPIKE, unit, found)
-    edges = np.searchsorted(np.fft.rfftfreq(unit.shape[1], 1 / rate_hz), BAND_EDGES_HZ)
+    edges = _band_edges(unit.shape[1], rate_hz)
     spectra = np.fft.rfft(unit, norm="forward")  # with no norm, NumPy works in float64 and takes 7 times as long
     _bands(spectra.view(np.float32), edges, 2 * unit.shape[1] / samples, found)
     held = ~np.isnan(found[0])

@@ -61,22 +61,25 @@ def diagnose(history: History) -> Diagnosis:
 def diagnosis_of(history: History, usable: np.ndarray, measured: Columns | None = None) -> Diagnosis | None:
     """From the latest usable waveforms or spectra, if their speed is known.
 
-    Given the indicators `measured` of the whole history, it need not measure its first and latest recordings again.
+    Given the indicators `measured` of the whole history, it measures nothing again, and reads only the recordings
+    that the vote needs.
     """
     rows = _candidates(history, usable)
-    latest = _read(history, rows[-VOTERS:])
+    measured = None if history.table else measured  # ready values would hide those of the signals
+    loaded = {} if measured else _read(history, rows[-VOTERS:])
+    latest = rows[-VOTERS:] if measured else list(loaded)
     if not latest:
         return None
     renewals = np.flatnonzero(history.log["rebaselined"] | history.log["sensor_changed"])
     since = [row for row in rows if row >= max(renewals, default=0)]
     first = [row for row in since[:FIRST_READINGS] if row not in latest]
-    if measured is None or history.table:  # ready values would hide those of the signals
-        signals = _read(history, first) | latest
-        read, sources = list(signals), [partial(tuple, each) for each in signals.values()]
-        indicators = measure(History(history.name, history.log[read], sources, asset=history.asset)).indicators
-    else:
-        read = [*first, *latest]
+    if measured:
+        read = first + latest
         indicators = {each: values[read] for each, values in measured.items() if not np.isnan(values[read]).all()}
+    else:
+        loaded = _read(history, first) | loaded
+        read, sources = list(loaded), [partial(tuple, signals) for signals in loaded.values()]
+        indicators = measure(History(history.name, history.log[read], sources, asset=history.asset)).indicators
     watch, rpm = Watch(), history.log["rpm"][read]
     watch.update(indicators, rpm, np.ones(len(read), bool), np.isin(read, since[:1]))
     earlier = strengths(indicators, len(read))[: min(FIRST_READINGS, len(read) // 2)]
@@ -85,7 +88,7 @@ def diagnosis_of(history: History, usable: np.ndarray, measured: Columns | None 
 
     def each_diagnosis() -> Iterator[Diagnosis]:
         for place, row in reversed(list(enumerate(read))[-len(latest) :]):
-            live = [live_signal(signal) for signal in latest[row]]
+            live = [live_signal(signal) for signal in loaded.get(row) or _read(history, [row]).get(row, ())]
             found, refined = diagnose_recording(live, rpm[place], orders, Background(watch.fixed_hz, first_strengths))
             levels[row] = _row(indicators, place) | refined
             yield replace(found, row=row)
