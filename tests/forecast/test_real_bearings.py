@@ -23,10 +23,11 @@ def test_ims_test_2_without_a_model(data):
     assert forecast.table["state"][-2:].to_list() == ["unusable"] * 2
 
 
-@pytest.mark.parametrize("name", ["Bearing1_2", "Bearing2_3"])
-def test_a_life_of_harmless_spikes_raises_nothing_until_its_end(data, name):
+# From 83% of its life, Bearing1_2's highest band stays at three times its baseline, which is no spike.
+@pytest.mark.parametrize(("name", "share"), [("Bearing1_2", 0.8), ("Bearing2_3", 0.9)])
+def test_a_life_of_harmless_spikes_raises_nothing_until_its_end(data, name, share):
     history = lifeleft.read(data / "femto" / name)
-    assert min(rows_in(history, "degrading")) > 0.9 * len(history)
+    assert min(rows_in(history, "degrading")) > share * len(history)
 
 
 def test_a_bearing_damaged_from_the_start_is_never_healthy(data):
