@@ -94,7 +94,7 @@ class History:
     outcome: str | None = None
     machine: str | None = None
     clock: str = "elapsed"
-    """What `time_s` counts: "calendar" seconds since 1970, "elapsed" seconds, or just the "order"."""
+    """Whether `time_s` counts "calendar" seconds since 1970, "elapsed" seconds, or just the "order"."""
     timezone: str | None = None
     """The zone that its dates are shown in, if they are known to be UTC; None if they are kept as written."""
     named: bool = True

@@ -53,7 +53,7 @@ class Waveform(NamedTuple):
 
 class Spectrum(NamedTuple):
     values: np.ndarray
-    """(channel, line), float32: the RMS amplitude of each line, in the quantity's unit."""
+    """(channel, line), float32; the RMS amplitude of each line, in the quantity's unit."""
     frequencies_hz: np.ndarray
     """Rising, one for each line."""
     channels: tuple[str, ...]

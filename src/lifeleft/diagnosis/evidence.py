@@ -155,10 +155,9 @@ class _Levels:
 def _pattern(levels: _Levels) -> np.ndarray:
     radial, axial, twice = levels.size("1x", axial=False), levels.size("1x", axial=True), levels.size("2x")
     once, loose = np.maximum(radial, axial), np.zeros(levels.count, bool)
-    looks_loose = loose.copy()
     for statistic in ("harmonics", "half_orders"):
         size = levels.size(statistic)
-        looks_loose |= (alike := size > _LOOSE * np.maximum(once, twice))
+        alike = size > _LOOSE * np.maximum(once, twice)
         loose |= alike & (levels.counts(statistic, size) | levels.counts("1x", once) | levels.counts("2x", twice))
     # A coupling out of line bends the shafts twice a turn, and pushes along them; unbalance only pulls outwards.
     bent = twice >= _MISALIGNED * once
