@@ -30,7 +30,7 @@ class Answer:
 
     name: str = ""
     state: str = "unusable"
-    """Whether the bearing is learning, healthy, degrading or critical; unusable if no recording is."""
+    """Whether it is learning, healthy, degrading or critical; unusable if no recording is."""
     action: str = "none"
     """What to do next, about anything. It is one of `ACTIONS`."""
     reason: str = ""
@@ -41,7 +41,7 @@ class Answer:
     """What is wrong with a sensor, and since when."""
     time_s: float | None = None
     time: str | None = None
-    """`time_s` as a date, if the history has dates. It is in UTC if there is a `timezone`, and else as it was written."""
+    """`time_s` as a date, if there are dates. It is in UTC if there is a `timezone`, and else as it was written."""
     timezone: str | None = None
     age_s: float | None = None
     age_from: str = "assumed"
