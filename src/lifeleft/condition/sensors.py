@@ -25,7 +25,7 @@ class Trouble(IntEnum):
 
 _SURE_READINGS = 3  # fewer in a row are a drop-out, unless they span a day
 _WEEKEND_S = 66 * HOUR_S  # some loggers write 0 for a standing machine, and some its nameplate speed
-_LONGEST_STANDBY_S = 45 * DAY_S
+_LONG_STOP_S = 45 * DAY_S  # past a monthly swap of duty, a stop may be a sensor that has fallen off
 _BEYOND_PRECEDENT = 1.5  # times the longest silence that has ended by itself
 _FROZEN_CHANCE = log(1e-6)  # of so many equal readings, at the rate at which this sensor repeats itself
 _FROZEN_READINGS = 100  # enough by themselves, however close together
@@ -178,7 +178,7 @@ def _silent(silence: np.void, mode: int, time_s: float, turning: bool, speed_is_
         overdue = silence["readings"] >= _SURE_READINGS or lasted_s >= DAY_S or not silence["seen"]
     else:
         said_to_turn = mode == Mode.QUIET and not speed_is_nominal
-        patience_s = _WEEKEND_S if said_to_turn or mode == Mode.ZERO else _LONGEST_STANDBY_S
+        patience_s = _WEEKEND_S if said_to_turn or mode == Mode.ZERO else _LONG_STOP_S
         overdue = lasted_s >= max(patience_s, _BEYOND_PRECEDENT * silence["longest_s"])
     if not overdue:
         return Trouble.NONE

@@ -90,6 +90,13 @@ def _measure_all(
     return joined(parts)
 
 
+def unreadable(count: int, reasons: Sequence[str] = ()) -> Measurements:
+    """Of recordings whose files are all damaged."""
+    recordings = np.zeros(count, MEASURED)
+    recordings["flags"] = quality.Flag.DAMAGED
+    return Measurements(recordings, {}, _NO_ROWS, tuple(reasons))
+
+
 def joined(parts: Sequence[Measurements]) -> Measurements:
     """One after another."""
     if len(parts) == 1:
@@ -145,8 +152,7 @@ def _measure_alike(loaded: list, rpms: Sequence[float], orders: Orders, feature_
     """Recordings whose signals have the same layouts."""
     recordings, first = np.zeros(len(loaded), MEASURED), loaded[0]
     if isinstance(first, str):
-        recordings["flags"] = quality.Flag.DAMAGED
-        return Measurements(recordings, {}, _NO_ROWS, tuple(loaded))
+        return unreadable(len(loaded), loaded)
     rows, main = _NO_ROWS, acceleration_waveform(first)
     levels: list[Columns] = []
     live: list[list[Signal]] = [[] for _ in loaded]

@@ -14,8 +14,7 @@ from lifeleft.data.indicators import Indicator
 from lifeleft.data.keywords import ReadingOptions
 from lifeleft.data.signals import Source
 from lifeleft.data.times import CALENDAR_S
-from lifeleft.features.extraction import Measurements, measure
-from lifeleft.features.quality import Flag
+from lifeleft.features.extraction import Measurements, measure, unreadable
 from lifeleft.features.sets import FeatureSet
 from lifeleft.fleet.setups import Setup
 from lifeleft.fleet.store import assets, opening, readings, recordings
@@ -126,9 +125,7 @@ def _measure(history: History, feature_set: FeatureSet | None) -> Measurements:
     """`measure` needs one recording that can be read, and a batch may be nothing but damaged files."""
     if any(isinstance(source, StoredSource) and source.number for source in history.sources):
         return measure(history, feature_set)
-    nothing = measure(replace(history, sources=()))
-    nothing.recordings["flags"] = Flag.DAMAGED
-    return nothing
+    return replace(unreadable(len(history)), indicators=dict(history.table))
 
 
 def _beside_ready_values(stored: Measurements, rows: np.ndarray, history: History) -> Measurements:

@@ -4,15 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from lifeleft import parallel, progress
 from lifeleft.data.history import History
 from lifeleft.diagnosis import FAULTS, Diagnosis
 from lifeleft.errors import DamagedFileError
-from lifeleft.features.extraction import MEASURED, Measurements
-from lifeleft.features.quality import Flag
+from lifeleft.features.extraction import unreadable
 from lifeleft.forecast.alarm import Policy
 from lifeleft.forecast.model import Model
 from lifeleft.forecast.monitor import Monitor
@@ -87,9 +85,7 @@ def _judged(model: Model, policy: Policy, alone: bool, history: History) -> Fore
     except DamagedFileError as error:  # none of its files can be read, which must not stop the fleet's other bearings
         if alone:
             raise
-        recordings = np.zeros(len(history), MEASURED)
-        recordings["flags"] = Flag.DAMAGED
-        forecast = monitor.advance(history, Measurements(recordings, {}, np.empty((0, 0)), (str(error),)))
+        forecast = monitor.advance(history, unreadable(len(history), [str(error)]))
     if not history.sources:
         return forecast
     diagnosis = diagnosis_of(history, forecast.usable, forecast.measurements.indicators)

@@ -40,7 +40,6 @@ _TEMPLATES.globals |= {
 
 def page(request: Request, template: str, *, status: int = 200, version: str = "", **values: Any) -> Response:
     html = _TEMPLATES.get_template(f"{template}.html").render(
-        served=True,
         version=version,
         path=request.url.path,
         may_act=not request.state.read_only,
